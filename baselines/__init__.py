@@ -7,7 +7,7 @@ load("run").translate(["আমি ভাত খাই।"])
 
 from typing import TYPE_CHECKING
 
-from mtkit.metrics.lazy import lazy_names
+from mtkit.base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .corpus import ParallelText

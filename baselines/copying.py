@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from mtkit.metrics.errors import unknown
+from mtkit.base.errors import unknown
 
 from .job import Job
 from .record import RunRecord

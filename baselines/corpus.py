@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 
 @dataclass(frozen=True)

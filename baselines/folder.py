@@ -9,7 +9,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from .job import Job, is_main_process
 from .record import RECORD_NAME, RunRecord, checksum, read_record

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from .corpus import ParallelText
 from .record import RECORD_NAME, RunRecord, installed_versions, read_record

@@ -16,10 +16,10 @@ import regex
 from rapidfuzz.distance import Indel
 from safetensors.numpy import load_file, save_file
 
+from mtkit.base.atomic import replacing
+from mtkit.base.errors import unknown
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import unknown
 
-from .atomic import replacing
 from .corpus import ParallelText
 from .job import Job, is_main_process
 from .record import RunRecord

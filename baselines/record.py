@@ -9,9 +9,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from mtkit.metrics.errors import InputError
-
-from .atomic import write_text
+from mtkit.base.atomic import write_text
+from mtkit.base.errors import InputError
 
 RECORD_NAME = "run.json"
 FORMAT_VERSION = 1

@@ -3,7 +3,7 @@
 from importlib import import_module
 from types import ModuleType
 
-from mtkit.metrics.errors import unknown
+from mtkit.base.errors import unknown
 
 MODELS = {
     "stacked-lstm": ".neural.model",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from safetensors import SafetensorError
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from .corpus import ParallelText
 from .folder import complete_overwrite, existing_run, has_weights, training_in

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from mtkit.metrics.errors import InputError, unknown
+from mtkit.base.errors import InputError, unknown
 
 
 class Settings(BaseModel):

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from mtkit.base.atomic import replacing
+from mtkit.base.errors import InputError
 from mtkit.metrics import Scorer
-from mtkit.metrics.errors import InputError
 
 from . import runs
-from .atomic import replacing
 from .corpus import ParallelText
 from .job import Job, is_main_process
 from .record import read_record

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
+from mtkit.base.errors import InputError
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import InputError
 
 MAX_BEAM = 200
 # Bounds a segment whose words are long or are not set apart by spaces.

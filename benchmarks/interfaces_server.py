@@ -20,7 +20,7 @@ from mtkit.human.rounds import discard_round
 from mtkit.human.sampling import start_round
 from mtkit.leaderboard.views.compare import VIEWS
 from mtkit.submissions.intake import Upload
-from mtkit.submissions.teams import ORGANIZER, add_token
+from mtkit.task.teams import ORGANIZER, add_token
 
 
 def server(size):

@@ -11,7 +11,7 @@ from mtkit.formats.text import read_lines, write_lines
 from mtkit.human.rounds import find_round
 from mtkit.report.export import export
 from mtkit.report.paper import report
-from mtkit.submissions.store import writing
+from mtkit.store.connection import writing
 
 SPLITS = ("train", "dev", "test")
 VERIFIED_LINES, RATED_SEGMENTS = 50, 100

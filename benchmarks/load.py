@@ -20,14 +20,14 @@ from harness import DATA, chosen, seconds, wmt_files, work_folder
 from serving_harness import Server, visitor
 from websockets.exceptions import WebSocketException
 
+from mtkit.base.refusals import OverQuota
 from mtkit.client import Client
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import join_lines, read_lines
+from mtkit.store.connection import writing
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.refusals import OverQuota
-from mtkit.submissions.store import writing
-from mtkit.submissions.teams import ORGANIZER, add_tokens, ensure_team
 from mtkit.task import Task
+from mtkit.task.teams import ORGANIZER, add_tokens, ensure_team
 
 WORK = work_folder("load")
 SYSTEMS = [read_lines(path) for path in wmt_files("wmt23-zh-en", "zh-en")[1:]]

@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from mtkit.cli.main import app
-from mtkit.tables import escape_markdown
+from mtkit.formats.display.table import escape_markdown
 
 HEAD = """# Commands
 

@@ -9,46 +9,46 @@ Names load on first use, so that scoring never waits for torch or Streamlit.
 
 from typing import TYPE_CHECKING
 
-from mtkit.metrics.lazy import lazy_names
+from .base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mtkit.metrics import Scorer as Scorer
     from mtkit.metrics import score as score
-    from mtkit.metrics.errors import InputError as InputError
 
-    from .backups import backup as backup
+    from .base.errors import InputError as InputError
     from .corpora.audit import audit as audit
     from .corpora.release import release as release
     from .corpora.tracks import add_track as add_track
+    from .ranking.results import results as results
     from .report.analyze import analyze as analyze
-    from .scoring import score_files as score_files
-    from .scoring import score_systems as score_systems
+    from .scoring.systems import score_files as score_files
+    from .scoring.systems import score_systems as score_systems
     from .serving import serve as serve
     from .submissions.delivery import submit_files as submit_files
     from .submissions.intake import check_file as check_file
-    from .submissions.results import results as results
-    from .submissions.upkeep import rescore as rescore
-    from .submissions.upkeep import verify as verify
+    from .submissions.rescoring import rescore as rescore
+    from .submissions.rescoring import verify as verify
     from .task import Task as Task
+    from .task.backups import backup as backup
 
 _HOMES = {
-    "InputError": ".metrics.errors",
+    "InputError": ".base.errors",
     "Scorer": ".metrics",
     "Task": ".task",
     "add_track": ".corpora.tracks",
     "analyze": ".report.analyze",
     "audit": ".corpora.audit",
-    "backup": ".backups",
+    "backup": ".task.backups",
     "check_file": ".submissions.intake",
     "release": ".corpora.release",
-    "rescore": ".submissions.upkeep",
-    "results": ".submissions.results",
+    "rescore": ".submissions.rescoring",
+    "results": ".ranking.results",
     "score": ".metrics",
-    "score_files": ".scoring",
-    "score_systems": ".scoring",
+    "score_files": ".scoring.systems",
+    "score_systems": ".scoring.systems",
     "serve": ".serving",
     "submit_files": ".submissions.delivery",
-    "verify": ".submissions.upkeep",
+    "verify": ".submissions.rescoring",
 }
 __all__ = list(_HOMES)
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import httpx
 
-from mtkit.baselines.atomic import replacing
-from mtkit.metrics.errors import InputError
-
-from .submissions import refusals
+from .base import refusals
+from .base.atomic import replacing
+from .base.errors import InputError
 
 if TYPE_CHECKING:
     from .submissions.intake import Upload

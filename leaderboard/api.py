@@ -16,16 +16,16 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Mount, Route
 
+from mtkit.base.errors import unknown
+from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import join_lines
-from mtkit.metrics.errors import unknown
-from mtkit.rules import HUMAN, parse_time
-from mtkit.submissions import access, choices, intake
-from mtkit.submissions.refusals import NotAllowed, NotFound, Refusal
-from mtkit.submissions.results import results
-from mtkit.submissions.runs import Run, select_run
-from mtkit.submissions.store import now, reading
-from mtkit.submissions.teams import PUBLIC, Caller, identify
-from mtkit.task import Task
+from mtkit.ranking.results import results
+from mtkit.store.connection import now, reading
+from mtkit.store.runs import Run, select_run
+from mtkit.submissions import choices, intake
+from mtkit.task import Task, access
+from mtkit.task.rules import HUMAN, parse_time
+from mtkit.task.teams import PUBLIC, Caller, identify
 
 from .cookie import signed_in
 from .download import Download

@@ -10,9 +10,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from mtkit.submissions.refusals import NotAllowed
-from mtkit.submissions.teams import PUBLIC, Caller, identify
+from mtkit.base.refusals import NotAllowed
 from mtkit.task import Task, digest
+from mtkit.task.teams import PUBLIC, Caller, identify
 
 from .problems import explain
 

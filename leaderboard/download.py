@@ -5,9 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from mtkit.corpora.release import release
-from mtkit.submissions import access
-from mtkit.submissions.teams import PUBLIC
-from mtkit.task import RULES_FILE, Task, digest
+from mtkit.task import RULES_FILE, Task, access, digest
+from mtkit.task.teams import PUBLIC
 
 from .problems import require_tracks
 

@@ -8,9 +8,9 @@ from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from mtkit.submissions.refusals import NotAllowed
-from mtkit.submissions.teams import PUBLIC
+from mtkit.base.refusals import NotAllowed
 from mtkit.task import Task
+from mtkit.task.teams import PUBLIC
 
 from .cookie import signed_in
 from .limits import PAGE_FILES

@@ -5,8 +5,8 @@ import threading
 import time
 from collections import defaultdict, deque
 
-from mtkit.submissions.refusals import Refusal
-from mtkit.submissions.teams import Caller
+from mtkit.base.refusals import Refusal
+from mtkit.task.teams import Caller
 
 _WINDOW_SECONDS = 60
 

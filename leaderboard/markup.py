@@ -9,10 +9,10 @@ import streamlit as st
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from mtkit.metrics.languages import is_right_to_left, language_name
+from mtkit.base.languages import is_right_to_left, language_name
 from mtkit.report.pages import escaping_environment
-from mtkit.submissions.teams import Caller
 from mtkit.task import Track
+from mtkit.task.teams import Caller
 
 from .problems import explain
 

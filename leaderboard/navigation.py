@@ -7,8 +7,8 @@ from pathlib import Path
 
 import streamlit as st
 
-from mtkit.submissions.teams import PUBLIC, Caller
 from mtkit.task import Task
+from mtkit.task.teams import PUBLIC, Caller
 
 from . import markup, visit
 from .views import account, compare, organize, overview, rate, standings, team

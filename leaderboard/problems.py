@@ -3,10 +3,10 @@
 import logging
 from dataclasses import dataclass
 
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.refusals import NotFound, Refusal
-from mtkit.submissions.teams import Caller
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import NotFound, Refusal
 from mtkit.task import Task, Track
+from mtkit.task.teams import Caller
 
 _log = logging.getLogger(__name__)
 

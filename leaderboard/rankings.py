@@ -11,12 +11,12 @@ from collections.abc import Callable
 from itertools import count
 from typing import Any, ParamSpec, TypeVar
 
-from mtkit.submissions.overall import Overall
-from mtkit.submissions.overall import overall as compute_overall
-from mtkit.submissions.ranking import Standings
-from mtkit.submissions.ranking import standings as compute_standings
-from mtkit.submissions.teams import PUBLIC, Caller
+from mtkit.ranking.overall import Overall
+from mtkit.ranking.overall import overall as compute_overall
+from mtkit.ranking.standings import Standings
+from mtkit.ranking.standings import standings as compute_standings
 from mtkit.task import Task, Track
+from mtkit.task.teams import PUBLIC, Caller
 
 _KEPT = 32
 

@@ -3,8 +3,8 @@
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
-from mtkit.submissions.refusals import Refusal
-from mtkit.submissions.teams import Caller
+from mtkit.base.refusals import Refusal
+from mtkit.task.teams import Caller
 
 from .limits import TooFast
 from .problems import explain

@@ -21,14 +21,14 @@ import uvicorn
 from starlette.middleware import Middleware
 from streamlit.web.bootstrap import load_config_options
 
-from mtkit.metrics.errors import InputError
-from mtkit.rules import PHASES
+from mtkit.base.errors import InputError
+from mtkit.ranking.standings import standings
+from mtkit.store.scores import yardstick
 from mtkit.submissions.checks import check_lines
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
-from mtkit.submissions.ranking import standings
-from mtkit.submissions.scores import yardstick
-from mtkit.submissions.teams import PUBLIC
 from mtkit.task import Task
+from mtkit.task.rules import PHASES
+from mtkit.task.teams import PUBLIC
 
 from . import api, cookie, navigation
 from .download import Download

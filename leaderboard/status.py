@@ -3,13 +3,12 @@
 from dataclasses import asdict
 from typing import Any
 
-from mtkit.rules import PHASES
-from mtkit.submissions import access
+from mtkit.store.connection import now, reading
+from mtkit.store.runs import Run, select_runs
 from mtkit.submissions.quota import remaining
-from mtkit.submissions.runs import Run, select_runs
-from mtkit.submissions.store import now, reading
-from mtkit.submissions.teams import Caller
-from mtkit.task import Task, Track
+from mtkit.task import Task, Track, access
+from mtkit.task.rules import PHASES
+from mtkit.task.teams import Caller
 
 
 def phase_names(task: Task, track: Track) -> list[str]:

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mtkit.submissions.teams import Caller
 from mtkit.task import Task
+from mtkit.task.teams import Caller
 
 from .cookie import signed_in
 

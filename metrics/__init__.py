@@ -5,7 +5,7 @@ Names load on first use, so that importing one light part does not load NumPy or
 
 from typing import TYPE_CHECKING
 
-from .lazy import lazy_names
+from mtkit.base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from .base import Metric as Metric

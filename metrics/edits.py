@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from .jit import kernel
+from mtkit.base.jit import kernel
 
 # Tercom's limits, as sacreBLEU has them.
 BEAM = 25

@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-from .errors import InputError
+from mtkit.base.errors import InputError
+
 from .tokenizers import Step
 
 # The Indic NLP Library code that IndicTrans2 uses for a language, or for a language in a script.

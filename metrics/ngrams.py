@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .jit import kernel
+from mtkit.base.jit import kernel
 
 
 @kernel(inline="always")

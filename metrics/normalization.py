@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from itertools import groupby
 
-from .languages import language_code
+from mtkit.base.languages import language_code
 
 # Soft hyphen, direction marks and embeddings, zero-width space, word joiner, byte order mark, and
 # tatweel, which only stretches a word. ZWJ and ZWNJ change what a reader sees, so they stay.

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from .errors import unknown
-from .languages import language_code, language_script, target_tag
+from mtkit.base.errors import unknown
+from mtkit.base.languages import language_code, language_script, target_tag
+
 from .normalization import PERSO_ARABIC, unify
 from .tokenizers import (
     CHARACTERS,

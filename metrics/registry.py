@@ -7,7 +7,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import InputError, unknown
+from mtkit.base.errors import InputError, unknown
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint

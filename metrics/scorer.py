@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mtkit.base.errors import InputError
+
 from .base import Metric
-from .errors import InputError
 from .recipes import RULES_VERSION, make_recipe
 from .registry import chosen_metrics, get_metric, metric_names
 from .results import Result, Score

@@ -5,7 +5,8 @@ from itertools import repeat
 from os import PathLike
 from typing import Any
 
-from .errors import InputError
+from mtkit.base.errors import InputError
+
 from .normalization import is_blank
 
 MAX_SEGMENT_CHARACTERS = 20_000

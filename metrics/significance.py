@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mtkit.base.errors import InputError, unknown
+
 from .base import Metric
-from .errors import InputError, unknown
 from .registry import get_metric
 from .results import Result
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .jit import kernel
+from mtkit.base.jit import kernel
 
 _NEWLINE = ord("\n")
 # What `str.split` splits at. The last entry stands for every higher code point.

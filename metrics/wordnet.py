@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
-from .errors import InputError
+from mtkit.base.errors import InputError
 
 VERSION = "3.0"
 SYSTEM_FOLDER = "/usr/share/wordnet"

@@ -15,7 +15,7 @@ import typer
 import mtkit
 from mtkit.cli.main import app
 from mtkit.formats.text import join_lines, read_lines, write_lines
-from mtkit.rules import Phase, Rules, Scoring, read_rules
+from mtkit.task.rules import Phase, Rules, Scoring, read_rules
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

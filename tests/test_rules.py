@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mtkit.metrics.errors import InputError
-from mtkit.rules import Phase, Scoring, read_rules
+from mtkit.base.errors import InputError
 from mtkit.task import Task, Track
+from mtkit.task.rules import Phase, Scoring, read_rules
 
 CLEAN = """name = "River"
 timezone = "Asia/Dhaka"

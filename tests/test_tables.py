@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from mtkit.tables import Column, Table, escape_latex
+from mtkit.formats.display.table import Column, Table, escape_latex
 
 COLUMNS = [Column("Team"), Column("BLEU", numeric=True)]
 awkward = st.text("=+-@|*_`[]()<>&#!\\$~:.\"',aক1", min_size=1, max_size=12)

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtkit.base.errors import InputError
 from mtkit.formats.text import (
     decode,
     drop_surplus_blanks,
@@ -12,7 +13,6 @@ from mtkit.formats.text import (
     split_lines,
     write_lines,
 )
-from mtkit.metrics.errors import InputError
 
 segments = st.lists(st.text("aক \t\u2028\x85\x0c", max_size=4), max_size=5)
 

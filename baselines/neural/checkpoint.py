@@ -7,7 +7,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from ..atomic import write_bytes, write_text
+from mtkit.base.atomic import write_bytes, write_text
+
 from .optimizer import Optimizer
 
 _WEIGHTS = "weights.safetensors"

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from ..job import is_main_process
 from .settings import NeuralSettings, TransformerSettings

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.atomic import write_text
+from mtkit.base.errors import InputError
 
-from ..atomic import write_text
 from ..job import Job
 from .batches import Pairs, Sequences
 from .devices import agreed

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from ..folder import existing_run
 from ..job import Job, is_main_process

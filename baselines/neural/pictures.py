@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.ft2font import FT2Font
 
-from ..atomic import replacing
+from mtkit.base.atomic import replacing
 
 _MOST_PANELS = 6
 

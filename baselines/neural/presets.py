@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mtkit.metrics.errors import InputError, unknown
+from mtkit.base.errors import InputError, unknown
 
 from ..job import Job
 from ..record import read_record

@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from torch.nn.parallel import DistributedDataParallel
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from ..folder import has_weights
 from ..job import Job, is_main_process

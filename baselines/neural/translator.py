@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from ..translator import Translator, check_beam
 from .batches import Pairs, Sequences, in_equal_shares

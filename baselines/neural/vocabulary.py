@@ -10,7 +10,7 @@ from typing import Any
 import regex
 import sentencepiece
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 from .preparation import capitalize, simplify, true_case, usual_capitals
 from .settings import TextSettings

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mtkit.base.errors import InputError, unknown
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import InputError, unknown
 
 from .bitext import Bitext, make_bitext
 from .fertility import Model3

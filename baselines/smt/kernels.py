@@ -8,7 +8,7 @@ import numba
 import numpy as np
 from numba.extending import register_jitable
 
-from mtkit.metrics import jit
+from mtkit.base import jit
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

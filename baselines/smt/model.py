@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from mtkit.base.errors import InputError
 from mtkit.metrics import Scorer, normalize
-from mtkit.metrics.errors import InputError
 
 from ..corpus import ParallelText
 from ..job import Job, is_main_process

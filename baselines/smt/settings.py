@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from pydantic import Field
 
-from mtkit.metrics.errors import unknown
+from mtkit.base.errors import unknown
 
 from ..settings import Settings, apply_overrides
 from ..translator import MAX_BEAM

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Protocol, Self
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-from mtkit.metrics.errors import InputError
+from mtkit.base.atomic import replacing, write_text
+from mtkit.base.errors import InputError
 
-from ..atomic import replacing, write_text
 from ..translator import Translator
 from .decoder import FEATURES, Decoder, Sentence
 from .kernels import in_threads

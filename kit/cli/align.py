@@ -38,7 +38,8 @@ def align(
 
     from mtkit.baselines.smt import alignment
     from mtkit.formats.text import drop_surplus_blanks, join_lines, read_lines, write_lines
-    from mtkit.metrics.errors import InputError
+
+    from ..base.errors import InputError
 
     taken = {source.resolve(), target.resolve()}
     for path in filter(None, (output, lexicon)):

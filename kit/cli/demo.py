@@ -37,8 +37,8 @@ def demo(
       mtkit demo quick --no-serve --minutes 0.5
     """
     from ..demo.flow import TRACK, build_demo
+    from ..ranking.results import results
     from ..serving import serve
-    from ..submissions.results import results
 
     def say(text: str) -> None:
         print(text, file=sys.stderr, flush=True)

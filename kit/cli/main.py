@@ -9,8 +9,7 @@ from typing import Annotated
 
 import typer
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from . import (
     align,
     analyze,

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mtkit.metrics.errors import InputError
+from ..base.errors import InputError
 
 
 class Format(StrEnum):

@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .options import Folder, Format, OneTrack, OutputFormat, Place, is_url, token
 
 app = typer.Typer()
@@ -46,7 +45,7 @@ def results(
 
         sys.stdout.write(Client(place, token(required=False)).results(track, format, **view))
     else:
-        from ..submissions.results import results
+        from ..ranking.results import results
 
         sys.stdout.write(results(place, track, **view).render(format))
 
@@ -67,9 +66,9 @@ def publish(
     Example:
       mtkit task publish mytask
     """
-    from ..submissions.access import publish, references_published, takes_runs
-    from ..submissions.teams import ORGANIZER
     from ..task import Task
+    from ..task.access import publish, references_published, takes_runs
+    from ..task.teams import ORGANIZER
 
     task = Task.open(folder)
     tracks = publish(task, ORGANIZER, references=references, track=track)
@@ -95,7 +94,7 @@ def rescore(
     Example:
       mtkit task rescore mytask
     """
-    from ..submissions.upkeep import rescore
+    from ..submissions.rescoring import rescore
 
     outcome = rescore(folder, track, everything=everything)
     for run, reason in outcome.set_aside:
@@ -114,7 +113,7 @@ def verify(folder: Folder, track: OneTrack = None) -> None:
     Example:
       mtkit task verify mytask
     """
-    from ..submissions.upkeep import verify
+    from ..submissions.rescoring import verify
 
     proof = verify(folder, track)
     if proof.differences:
@@ -130,7 +129,7 @@ def backup(folder: Folder, output: Zip) -> None:
     Example:
       mtkit task backup mytask -o backup.zip
     """
-    from ..backups import backup
+    from ..task.backups import backup
 
     backup(folder, output)
     print(f"Wrote {output}. It holds the hidden references and scores: keep it from participants.")

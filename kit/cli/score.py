@@ -7,8 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .options import Format, OutputFormat
 
 app = typer.Typer()
@@ -85,7 +84,7 @@ def score(
     """
     from mtkit.metrics.significance import DEFAULT_SEED, check_test
 
-    from ..scoring import score_files
+    from ..scoring.systems import score_files
 
     if not hypotheses and sys.stdin.isatty():
         raise InputError("Name a file of translations, or pipe one in: mtkit score HYP --ref REF.")

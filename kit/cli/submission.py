@@ -61,12 +61,11 @@ def save(
     Example:
       mtkit submission save mytask 12 -o heron.txt
     """
-    from mtkit.baselines.atomic import write_bytes
-
+    from ..base.atomic import write_bytes
+    from ..store.runs import stored_file
     from ..submissions.choices import own_run
-    from ..submissions.runs import stored_file
-    from ..submissions.teams import ORGANIZER
     from ..task import Task
+    from ..task.teams import ORGANIZER
 
     task = Task.open(folder)
     found = own_run(task, ORGANIZER, run)
@@ -82,7 +81,7 @@ def _change(action: str, place: str, run: int) -> None:
         getattr(Client(place, token()), action)(run)
     else:
         from ..submissions import choices
-        from ..submissions.teams import ORGANIZER
         from ..task import Task
+        from ..task.teams import ORGANIZER
 
         getattr(choices, action)(Task.open(place), ORGANIZER, run)

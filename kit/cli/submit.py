@@ -7,8 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .options import is_url, token
 
 app = typer.Typer()

@@ -43,11 +43,11 @@ def sweep(
       mtkit sweep stacked-lstm layers=1,2,3,4 --task t --out depth --minutes 5
     """
     from mtkit.baselines.settings import parse_overrides
-    from mtkit.metrics.errors import unknown
 
-    from ..sweeping import sweep_track
-    from ..tables import FORMATS
+    from ..base.errors import unknown
+    from ..formats.display.table import FORMATS
     from ..task import Task
+    from ..training.sweep import sweep_track
 
     if format.lower() not in FORMATS:
         raise unknown("format", format, FORMATS)

@@ -7,8 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .options import Folder, Format, OutputFormat
 
 app = typer.Typer()
@@ -38,15 +37,15 @@ def add(
       mtkit team add mytask --from registrations.xlsx > tokens.csv
     """
     from ..formats.text import read_bytes
-    from ..submissions.teams import ORGANIZER, add_token
     from ..task import Task
+    from ..task.teams import ORGANIZER, add_token
 
     task = Task.open(folder)
     if name is not None and sheet is None:
         print(add_token(task, ORGANIZER, name, role))
     elif sheet is not None and name is None:
         from ..submissions.intake import MAX_UPLOAD_BYTES
-        from ..submissions.registration import register
+        from ..task.registration import register
 
         table = register(
             task, ORGANIZER, str(sheet), read_bytes(sheet, MAX_UPLOAD_BYTES), column, role
@@ -65,8 +64,8 @@ def list_teams(folder: Folder, format: OutputFormat = Format.TABLE) -> None:
     Example:
       mtkit team list mytask
     """
-    from ..submissions.teams import ORGANIZER, roster
     from ..task import Task
+    from ..task.teams import ORGANIZER, roster
 
     sys.stdout.write(roster(Task.open(folder), ORGANIZER).render(format))
 
@@ -81,8 +80,8 @@ def revoke(
     Example:
       mtkit team revoke mytask heron
     """
-    from ..submissions.teams import ORGANIZER, revoke
     from ..task import Task
+    from ..task.teams import ORGANIZER, revoke
 
     revoke(Task.open(folder), ORGANIZER, name, role)
     print(f"The token of {name} no longer works.")

@@ -68,10 +68,10 @@ def train(
     started = time.monotonic()
     from mtkit.baselines.job import is_main_process
     from mtkit.baselines.settings import parse_overrides
-    from mtkit.metrics.errors import InputError
 
+    from ..base.errors import InputError
     from ..task import Task
-    from ..training import train_corpus, train_track
+    from ..training.tracks import train_corpus, train_track
 
     options = {
         "preset": preset,
@@ -135,8 +135,8 @@ def translate(
       mtkit translate run -i t/public/bn-en/test.bn -o out.txt
       echo 'আমি ভাত খাই।' | mtkit translate run
     """
-    from .. import translating
     from ..formats.text import join_lines
+    from ..training import translation as translating
 
     if str(source) == "-" and sys.stdin.isatty():
         print("Type the lines to translate, then Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
@@ -178,7 +178,7 @@ def baseline(
     from mtkit.baselines.settings import parse_overrides
 
     from ..task import Task
-    from ..training import can_run, run_baselines
+    from ..training.tracks import can_run, run_baselines
 
     opened = Task.open(task)
     for done in run_baselines(

@@ -11,8 +11,7 @@ from mtkit.baselines.corpus import ParallelText
 from mtkit.baselines.nearest import Nearest, build_index
 from mtkit.metrics import Scorer, get_metric, normalize
 
-from ..task import Task, Track
-from . import staging
+from ..task import Task, Track, staging
 from .cleaning import repeated
 from .corpus import SPLITS, Corpus, Side
 from .leaks import Surroundings, revealed_rows

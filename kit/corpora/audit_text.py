@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pydantic import TypeAdapter
 
 from mtkit.metrics import get_metric
-from mtkit.metrics.errors import unknown
 
-from ..tables import Cell, Column, Table, escape_markdown, plain
+from ..base.errors import unknown
+from ..formats.display.table import Cell, Column, Table, escape_markdown, plain
 from .audit import FLOOR_METRICS, NEAR_SIMILARITY, TrackAudit
 from .card import dropped_table
 

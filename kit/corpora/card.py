@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from mtkit.metrics.languages import language_name, language_script
-
-from ..tables import Cell, Column, Table, escape_markdown
+from ..base.languages import language_name, language_script
+from ..formats.display.table import Cell, Column, Table, escape_markdown
 from ..task import Track
 from .corpus import SPLITS
 from .record import REASONS, TrackRecord

@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_name, language_script
 
+from ..base.errors import InputError
+from ..base.languages import language_name, language_script
 from ..formats.documents import describe
 from .corpus import Corpus, Side
 from .measures import NO_TEXT

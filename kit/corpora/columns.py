@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_code, language_name, language_script
-
+from ..base.errors import InputError
+from ..base.languages import language_code, language_name, language_script
 from ..formats.archive import is_zip
 from ..formats.documents import Document, Layout, Version, add_segment, one_line
 from ..formats.rows import ID_COLUMNS, row_key

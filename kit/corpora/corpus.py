@@ -6,9 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_script
-
+from ..base.errors import InputError
+from ..base.languages import language_script
 from ..formats.documents import Layout
 from ..formats.text import join_lines
 from ..task import Track

@@ -6,11 +6,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from mtkit.metrics.errors import InputError, unknown
-
+from ..base.errors import InputError, unknown
+from ..formats.display.table import Column, Table
 from ..formats.text import decode, read_bytes, split_lines
 from ..formats.toml import parse_toml
-from ..tables import Column, Table
 
 FORMAT = 1
 MAX_CARD_BYTES = 2**20

@@ -10,9 +10,8 @@ from pathlib import Path
 import httpx
 from filelock import FileLock
 
-from mtkit.baselines.atomic import write_text
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import write_text
+from ..base.errors import InputError
 from ..formats.text import MAX_FILE_BYTES
 from .data_cards import DataCard, Download, load_card
 

@@ -7,9 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import names_language
-
+from ..base.errors import InputError
+from ..base.languages import names_language
 from ..formats.archive import is_litter, is_note, members, open_zip, suffix_of, zip_files
 from ..formats.detection import format_by_name
 from ..formats.text import MAX_FILE_BYTES, read_bytes

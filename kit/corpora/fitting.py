@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .corpus import Corpus
 from .leaks import Surroundings
 from .record import TrackRecord

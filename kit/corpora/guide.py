@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from ..rules import PHASES
-from ..tables import Column, Table, escape_markdown
+from ..formats.display.table import Column, Table, escape_markdown
 from ..task import Task
+from ..task.rules import PHASES
 
 
 def guide_text(task: Task, files: Collection[str]) -> str:

@@ -6,10 +6,9 @@ from typing import Self
 
 import numpy as np
 
-from mtkit.metrics.errors import InputError
-
-from ..submissions.access import references_published
+from ..base.errors import InputError
 from ..task import Task, Track
+from ..task.access import references_published
 from .corpus import Corpus
 from .ledger import given_out
 from .measures import NO_TEXT, among, key_set, measure

@@ -4,9 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mtkit.baselines.atomic import write_bytes
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import write_bytes
+from ..base.errors import InputError
 from ..task import Task
 from .measures import key_set
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_name
-
+from ..base.errors import InputError
+from ..base.languages import language_name
 from ..formats.detection import detect, read_dataset
 from ..formats.documents import Dataset, Layout, segments_of
 from ..formats.jsonl import read_pairs

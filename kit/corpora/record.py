@@ -6,8 +6,7 @@ from typing import Self
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from ..formats.text import read_bytes
 from ..task import Track
 from .corpus import Corpus

@@ -11,14 +11,12 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from mtkit.baselines.atomic import replacing
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import replacing
+from ..base.errors import InputError
 from ..formats.text import read_lines
-from ..submissions.access import may_read_sources
-from ..submissions.teams import PUBLIC
-from ..task import RULES_FILE, Task, Track, digest
-from . import staging
+from ..task import RULES_FILE, Task, Track, digest, staging
+from ..task.access import may_read_sources
+from ..task.teams import PUBLIC
 from .guide import guide_text
 from .leaks import TrackTest, secrets_of
 from .ledger import note_given_out

@@ -4,8 +4,7 @@ import re
 
 import numpy as np
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .corpus import Corpus
 from .measures import NO_TEXT
 

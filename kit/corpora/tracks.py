@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 from filelock import FileLock
 
-from mtkit.metrics.errors import InputError, unknown
-from mtkit.metrics.languages import parse_pair
-
-from ..task import RULES_FILE, Task, Track
-from . import cleaning, staging
+from ..base.errors import InputError, unknown
+from ..base.languages import parse_pair
+from ..task import RULES_FILE, Task, Track, staging
+from . import cleaning
 from .card import card_text
 from .corpus import SPLITS, Corpus
 from .fitting import fit, require_text

@@ -7,17 +7,17 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from mtkit.baselines.atomic import write_text
 from mtkit.baselines.folder import existing_run
 from mtkit.baselines.registry import MODELS, is_neural, model_module
-from mtkit.metrics.errors import InputError
 
+from ..base.atomic import write_text
+from ..base.errors import InputError
 from ..corpora.tracks import add_track
 from ..formats.text import write_lines
-from ..submissions.access import publish
-from ..submissions.teams import ORGANIZER
 from ..task import RULES_FILE, Task
-from ..training import run_baselines
+from ..task.access import publish
+from ..task.teams import ORGANIZER
+from ..training.tracks import run_baselines
 from .grammar import generate
 
 TRACK = "bn-en"

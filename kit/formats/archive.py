@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .text import read_limited
 
 MAX_UNPACKED_BYTES = 256 * 2**20

@@ -5,8 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .archive import suffix_of
 from .streaming import stream_lines
 

@@ -3,8 +3,7 @@
 import re
 from typing import Literal
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from . import table
 from .archive import is_zip, suffix_of
 from .documents import MAX_SEGMENTS, Dataset

@@ -11,9 +11,8 @@ from typing import Literal, Self
 
 from pydantic import TypeAdapter, ValidationError
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_code
-
+from ..base.errors import InputError
+from ..base.languages import language_code
 from ..task import Track
 from .text import read_bytes
 

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache, partial
 from typing import Any
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .documents import (
     MAX_SEGMENTS,
     WHOLE,

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import PurePosixPath
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_code, language_name
-
+from ..base.errors import InputError
+from ..base.languages import language_code, language_name
 from .documents import WHOLE, Dataset, Document, Key, Layout, Role, Version, add_segment
 from .table import Row, Sheet, find_header, heading
 

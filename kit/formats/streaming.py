@@ -4,8 +4,7 @@ import io
 from collections.abc import Iterator
 from functools import partial
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .text import decode
 
 MAX_LINE_CHARACTERS = 2**22

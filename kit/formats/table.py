@@ -10,9 +10,8 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from mtkit.baselines.atomic import write_text
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import write_text
+from ..base.errors import InputError
 from . import delimited
 from .archive import MAX_UNPACKED_BYTES, is_zip
 from .delimited import MAX_COLUMNS, Rows

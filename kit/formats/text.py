@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
-from mtkit.baselines.atomic import write_bytes
-from mtkit.metrics.errors import InputError
+from ..base.atomic import write_bytes
+from ..base.errors import InputError
 
 MAX_FILE_BYTES = 4 * 2**30
 _CHUNK_BYTES = 2**22

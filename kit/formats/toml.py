@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Sequence
 from typing import Any
 
-from mtkit.metrics.errors import InputError
+from ..base.errors import InputError
 
 MAX_KEY_PARTS = 32
 

@@ -5,10 +5,9 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from mtkit.baselines.atomic import write_text
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_name
-
+from ..base.atomic import write_text
+from ..base.errors import InputError
+from ..base.languages import language_name
 from ..task import Track
 from .archive import is_note, members, suffix_of
 from .detection import detect, format_by_name, read_dataset

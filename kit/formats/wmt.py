@@ -8,8 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from xml.parsers import expat
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from .documents import (
     MAX_SEGMENTS,
     Dataset,

@@ -12,9 +12,8 @@ from typing import Any
 from openpyxl import Workbook, load_workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-from mtkit.baselines.atomic import replacing
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import replacing
+from ..base.errors import InputError
 from .archive import open_zip, zip_files
 from .delimited import MAX_COLUMNS, Rows
 

@@ -8,10 +8,10 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..submissions.refusals import NotFound, Refusal
-from ..submissions.store import reading, stamp, writing
-from ..submissions.teams import Caller, name_key
+from ..base.refusals import NotFound, Refusal
+from ..store.connection import reading, stamp, writing
 from ..task import Task
+from ..task.teams import Caller, name_key
 from .rounds import Round, select_round, select_rounds
 
 _ITEMS = (

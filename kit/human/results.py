@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from mtkit.metrics import get_metric, rank_ranges
-from mtkit.metrics.errors import InputError
 
-from ..submissions.ranking import metric_sign, shared_rank
-from ..submissions.runs import Run, select_runs
-from ..submissions.scores import select_scores, stored_statistics, yardstick
-from ..submissions.store import reading, writing
-from ..tables import Table
+from ..base.errors import InputError
+from ..formats.display.table import Table
+from ..ranking.standings import metric_sign, shared_rank
+from ..store.connection import reading, writing
+from ..store.runs import Run, select_runs
+from ..store.scores import select_scores, stored_statistics, yardstick
 from ..task import Task, Track
 from . import statistics
 from .ratings import Rater, Ratings, select_ratings

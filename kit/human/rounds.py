@@ -6,12 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from mtkit.metrics.errors import InputError
-
-from ..submissions.refusals import Refusal
-from ..submissions.runs import Run, select_runs
-from ..submissions.sources import difference, remember
-from ..submissions.store import reading, stamp, writing
+from ..base.errors import InputError
+from ..base.refusals import Refusal
+from ..store.connection import reading, stamp, writing
+from ..store.runs import Run, select_runs
+from ..store.sources import difference, remember
 from ..task import Task, Track
 from .scales import SCALES, Criterion
 

@@ -8,14 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import InputError, unknown
 
-from ..submissions.ranking import metric_sign
-from ..submissions.runs import Run, stored_segments
-from ..submissions.scores import select_scores
-from ..submissions.store import now, reading, writing
-from ..submissions.teams import clean_name, name_key
+from ..base.errors import InputError, unknown
+from ..ranking.standings import metric_sign
+from ..store.connection import now, reading, writing
+from ..store.runs import Run, stored_segments
+from ..store.scores import select_scores
 from ..task import Task, Track
+from ..task.teams import clean_name, name_key
 from .controls import degrade
 from .rounds import (
     Round,

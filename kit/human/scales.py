@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mtkit.metrics.errors import unknown
+from ..base.errors import unknown
 
 
 @dataclass(frozen=True)

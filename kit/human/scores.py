@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..submissions.runs import Run, primary_runs
+from ..store.runs import Run, primary_runs
 from ..task import Task, Track
 from .rounds import counting_round
 

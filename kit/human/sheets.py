@@ -6,15 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mtkit.baselines.atomic import replacing, write_text
 from mtkit.metrics import normalize
-from mtkit.metrics.errors import InputError, unknown
-from mtkit.metrics.languages import language_name
 
+from ..base.atomic import replacing, write_text
+from ..base.errors import InputError, unknown
+from ..base.languages import language_name
+from ..formats.display.table import Cell, Column, Table, escape_spreadsheet, plain
 from ..formats.table import Record, read_table
 from ..formats.text import read_bytes
-from ..submissions.store import reading, writing
-from ..tables import Cell, Column, Table, escape_spreadsheet, plain
+from ..store.connection import reading, writing
 from ..task import Task, Track
 from .queues import Item, select_items, select_queues, write_answer
 from .rounds import Round, select_round

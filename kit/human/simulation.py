@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 
-from ..submissions.ranking import metric_sign
-from ..submissions.runs import primary_runs
-from ..submissions.store import reading, writing
+from ..ranking.standings import metric_sign
+from ..store.connection import reading, writing
+from ..store.runs import primary_runs
 from ..task import Task, Track
 from .queues import write_answer
 from .results import close_round, segment_scores

@@ -1,9 +1,9 @@
 """How far each round has come."""
 
-from ..submissions.store import reading
-from ..submissions.teams import name_key
-from ..tables import Cell, Column, Table
+from ..formats.display.table import Cell, Column, Table
+from ..store.connection import reading
 from ..task import Task
+from ..task.teams import name_key
 from .queues import select_queues
 from .rounds import counting_round, select_rounds
 

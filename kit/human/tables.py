@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ..submissions.ranking import metric_title
-from ..tables import Cell, Column, Table
+from ..formats.display.table import Cell, Column, Table
+from ..ranking.standings import metric_title
 from .scores import SIMULATED_NOTE
 
 if TYPE_CHECKING:

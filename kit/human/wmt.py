@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from ..formats.documents import Layout
 from ..formats.table import find_header, read_table, sheets
 from ..formats.text import decode, join_lines, read_bytes, split_lines
-from ..submissions.runs import Run
-from ..submissions.store import stamp, writing
-from ..submissions.teams import name_key
+from ..store.connection import stamp, writing
+from ..store.runs import Run
 from ..task import Task, Track
+from ..task.teams import name_key
 from .results import write_outcome
 from .rounds import Round, insert_item, insert_round, runs_to_rate, select_round
 from .scales import DIRECT

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mtkit.metrics.languages import is_right_to_left
-
-from ..tables import Cell
+from ..base.languages import is_right_to_left
+from ..formats.display.table import Cell
 from ..task import Track
 
 _TEXT_WIDTH = 60  # characters

@@ -13,7 +13,7 @@ import numpy as np
 
 from mtkit.metrics import get_metric
 
-from ..tables import Cell, Column, Table
+from ..formats.display.table import Cell, Column, Table
 from .words import Spans, Words, number_words, word_differences
 
 __all__ = ["Analysis", "Breakdown", "Ngram", "Spans", "most_different", "word_differences"]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from mtkit.metrics import compare, get_metric
-from mtkit.metrics.languages import is_right_to_left, target_tag
 
-from ..tables import Cell, Column, Table
+from ..base.languages import is_right_to_left, target_tag
+from ..formats.display.table import Cell, Column, Table
 from .analysis import Analysis, Breakdown, Spans, most_different, word_differences
 from .words import count_words
 

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from mtkit.baselines.atomic import write_text
-from mtkit.metrics.errors import InputError
 from mtkit.metrics.registry import chosen_metrics
 
-from ..evaluation import Evaluation
+from ..base.atomic import write_text
+from ..base.errors import InputError
 from ..formats.text import drop_surplus_blanks, read_lines
-from ..scoring import score_files
-from ..scoring_files import File, Files
+from ..scoring.evaluation import Evaluation
+from ..scoring.files import File, Files
+from ..scoring.systems import score_files
 from .analysis_page import System, page_values
 from .pages import render
 

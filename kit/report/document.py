@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..tables import Table
+from ..formats.display.table import Table
 
 
 @dataclass(frozen=True)

@@ -13,11 +13,11 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..submissions.ranking import Standings, metric_heading
+from ..formats.display.fonts import lettering
+from ..ranking.standings import Standings, metric_heading
+from ..render.matrices import Matrix
 from .analysis import Breakdown
 from .document import Picture
-from .lettering import lettering
-from .matrices import Matrix
 
 # ACL's checks refuse Type 3 fonts. The salt makes the same figure the same bytes.
 STYLE: dict[Any, Any] = {

@@ -6,17 +6,17 @@ from datetime import timedelta
 
 from ..corpora.card import dropped_table
 from ..corpora.record import TrackRecord
+from ..formats.display.table import Table
 from ..human.results import human_results
-from ..rules import HUMAN
-from ..submissions.ranking import Standings, metric_heading, metric_title, standings
-from ..submissions.results import results
-from ..submissions.scores import stored_statistics
-from ..tables import Table
+from ..ranking.results import results
+from ..ranking.standings import Standings, metric_heading, metric_title, standings
+from ..render.matrices import Matrix, ranked_by
+from ..store.scores import stored_statistics
 from ..task import Task
+from ..task.rules import HUMAN
 from . import figures
 from .analysis import Analysis
 from .document import Document, Listing, Picture, Section
-from .matrices import Matrix, ranked_by
 from .overview import data_table, participation_table, teams_table
 from .pages import counted, track_title
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
-from mtkit.baselines.atomic import replacing
-from mtkit.metrics.errors import InputError
-
+from ..base.atomic import replacing
+from ..base.errors import InputError
 from ..task import Task
 
 FORMAT = 1

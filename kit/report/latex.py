@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import regex
 
-from ..outlines import FOREIGN_PHRASE
-from ..tables import Cell, Table, escape_latex, plain
+from ..formats.display.fonts import text_picture
+from ..formats.display.outlines import FOREIGN_PHRASE
+from ..formats.display.table import Cell, Table, escape_latex, plain
 from .document import Document, Listing, Picture
-from .lettering import text_picture
 from .pages import cluster_starts
 
 _PAGE_LINES = 34

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from ..corpora.corpus import SPLITS
 from ..corpora.measures import measure
-from ..submissions.ranking import Standings
-from ..submissions.runs import Run
-from ..submissions.teams import name_key
-from ..tables import Cell, Column, Table
+from ..formats.display.table import Cell, Column, Table
+from ..ranking.standings import Standings
+from ..store.runs import Run
 from ..task import Task
+from ..task.teams import name_key
 
 
 def data_table(task: Task) -> Table:

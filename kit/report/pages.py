@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from mtkit.metrics.languages import language_name
-
-from ..tables import Table
+from ..base.languages import language_name
+from ..formats.display.table import Table
 
 if TYPE_CHECKING:
     from ..task import Track

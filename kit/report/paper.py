@@ -6,14 +6,13 @@ from pathlib import Path
 
 from matplotlib import style
 
-from ..submissions import access
-from ..task import Task
+from ..formats.display.fonts import undrawable
+from ..task import Task, access
 from .document import Listing, Picture
 from .figures import STYLE
 from .findings import findings
 from .folder import require_outside_public, write_folder
 from .latex import latex_files
-from .lettering import undrawable
 from .pages import render
 
 

@@ -2,12 +2,11 @@
 
 import sqlite3
 
-from ..task import Task
-from . import access
-from .refusals import NotFound, Refusal
-from .runs import Run, select_run
-from .store import now, reading, stamp, writing
-from .teams import Caller
+from ..base.refusals import NotFound, Refusal
+from ..store.connection import now, reading, stamp, writing
+from ..store.runs import Run, select_run
+from ..task import Task, access
+from ..task.teams import Caller
 
 
 def choose_primary(task: Task, caller: Caller, run_id: int) -> Run:

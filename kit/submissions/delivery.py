@@ -9,16 +9,15 @@ from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
+from ..base.refusals import NotAllowed, Refusal
+from ..formats.display.table import plain
 from ..formats.text import read_bytes
-from ..rules import parse_time, zone_key
-from ..tables import plain
+from ..ranking.standings import metric_title
 from ..task import Task
+from ..task.rules import parse_time, zone_key
 from .intake import MAX_UPLOAD_BYTES, Upload
 from .quota import Quota
-from .ranking import metric_title
-from .refusals import NotAllowed, Refusal
 from .uploads import import_uploads
 
 

@@ -8,23 +8,21 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
 
-from mtkit.metrics.errors import InputError, unknown
-
+from ..base.errors import InputError, unknown
+from ..base.refusals import BadFile, Doubted, NotAllowed, Refusal
+from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
-from ..rules import PHASES
-from ..tables import plain
-from ..task import Task, Track
-from . import access
+from ..store.connection import now, reading, stamp, writing
+from ..store.runs import Run, team_runs
+from ..store.scores import Yardstick, save_measurements, select_scores, yardstick
+from ..store.sources import remember
+from ..task import Task, Track, access
+from ..task.rules import PHASES
+from ..task.teams import Caller, clean_name, ensure_team, require_no_baseline
 from .checks import Verdict, check_lines
 from .choices import mark_primary
 from .quota import Quota
-from .refusals import BadFile, Doubted, NotAllowed, Refusal
-from .runs import Run, team_runs
-from .scores import Yardstick, save_measurements, select_scores, yardstick
-from .sources import remember
-from .store import now, reading, stamp, writing
-from .teams import Caller, clean_name, ensure_team, require_no_baseline
 from .upload_names import named_roles, named_track, read_path
 
 MAX_UPLOAD_BYTES = 32 * 2**20

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..rules import Phase, Rules
+from ..base.refusals import OverQuota
+from ..store.connection import now, reading
+from ..store.runs import Run, select_runs
 from ..task import Task, Track
-from .refusals import OverQuota
-from .runs import Run, select_runs
-from .store import now, reading
-from .teams import Caller
+from ..task.rules import Phase, Rules
+from ..task.teams import Caller
 
 
 @dataclass(frozen=True)

@@ -9,11 +9,10 @@ from pathlib import PurePath, PurePosixPath
 
 import regex
 
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import language_code, language_name
-
+from ..base.errors import InputError
+from ..base.languages import language_code, language_name
 from ..task import Track
-from .teams import name_key
+from ..task.teams import name_key
 
 MAX_NAME_CHARACTERS = 255
 MAX_PATH_PARTS = 32

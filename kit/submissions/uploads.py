@@ -9,15 +9,14 @@ from datetime import datetime
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from mtkit.metrics.errors import InputError
-
+from ..base.errors import InputError
 from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, members, suffix_of, without_gz
 from ..formats.text import read_bytes
+from ..store.connection import reading
+from ..store.runs import team_runs
 from ..task import RULES_FILE, Task
+from ..task.teams import ORGANIZER, clean_name, name_key, team_names
 from .intake import Receipt, Upload, destination, submit
-from .runs import team_runs
-from .store import reading
-from .teams import ORGANIZER, clean_name, name_key, team_names
 from .upload_names import (
     leading_keys,
     named_team,

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from mtkit.submissions.teams import PUBLIC, Caller
 from mtkit.task import Task
+from mtkit.task.teams import PUBLIC, Caller
 
 from ..cookie import was_revoked
 from ..markup import pieces

@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from mtkit.ranking.standings import Standings, metric_heading, metric_sign, metric_title
 from mtkit.report.analysis import Breakdown
-from mtkit.submissions.ranking import Standings, metric_heading, metric_sign, metric_title
 from mtkit.task import Task
 
 from .. import markup

@@ -6,10 +6,9 @@ import streamlit as st
 
 from mtkit.metrics import compare
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
-from mtkit.submissions import access
-from mtkit.submissions.ranking import Entry, Standings, metric_sign, metric_title
-from mtkit.submissions.teams import Caller
-from mtkit.task import Task
+from mtkit.ranking.standings import Entry, Standings, metric_sign, metric_title
+from mtkit.task import Task, access
+from mtkit.task.teams import Caller
 
 from .. import markup
 from ..markup import pieces, track_title

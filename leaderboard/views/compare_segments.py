@@ -3,14 +3,13 @@
 import streamlit as st
 
 from mtkit.metrics import get_metric
+from mtkit.ranking.standings import Standings, metric_title
 from mtkit.report.analysis import Analysis, most_different, word_differences
 from mtkit.report.words import count_words
-from mtkit.rules import HUMAN
-from mtkit.submissions import access
-from mtkit.submissions.ranking import Standings, metric_title
-from mtkit.submissions.runs import Run
-from mtkit.submissions.teams import Caller
-from mtkit.task import Task, Track
+from mtkit.store.runs import Run
+from mtkit.task import Task, Track, access
+from mtkit.task.rules import HUMAN
+from mtkit.task.teams import Caller
 
 from .. import markup
 from ..markup import pieces

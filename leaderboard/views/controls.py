@@ -8,11 +8,10 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from mtkit.human.scores import run_scores
-from mtkit.rules import HUMAN
-from mtkit.submissions import access
-from mtkit.submissions.ranking import metric_title
-from mtkit.submissions.teams import PUBLIC, Caller
-from mtkit.task import Task, Track
+from mtkit.ranking.standings import metric_title
+from mtkit.task import Task, Track, access
+from mtkit.task.rules import HUMAN
+from mtkit.task.teams import PUBLIC, Caller
 
 from .. import markup
 

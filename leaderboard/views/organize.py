@@ -2,11 +2,10 @@
 
 import streamlit as st
 
-from mtkit.submissions import access
-from mtkit.submissions.registration import register
-from mtkit.submissions.teams import MAX_NAME_LENGTH, Caller, Role, add_token, revoke, roster
-from mtkit.tables import Column, Table
-from mtkit.task import Task
+from mtkit.formats.display.table import Column, Table
+from mtkit.task import Task, access
+from mtkit.task.registration import register
+from mtkit.task.teams import MAX_NAME_LENGTH, Caller, Role, add_token, revoke, roster
 
 from .. import markup
 from ..markup import pieces

@@ -6,13 +6,12 @@ from datetime import timedelta
 import streamlit as st
 
 from mtkit.formats.text import read_lines
-from mtkit.rules import PHASES
-from mtkit.submissions import access
-from mtkit.submissions.ranking import metric_heading, metric_title
-from mtkit.submissions.runs import Run
-from mtkit.submissions.store import now
-from mtkit.submissions.teams import PUBLIC, Caller
-from mtkit.task import Task, Track
+from mtkit.ranking.standings import metric_heading, metric_title
+from mtkit.store.connection import now
+from mtkit.store.runs import Run
+from mtkit.task import Task, Track, access
+from mtkit.task.rules import PHASES
+from mtkit.task.teams import PUBLIC, Caller
 
 from .. import markup
 from ..markup import pieces

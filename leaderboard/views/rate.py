@@ -2,11 +2,11 @@
 
 import streamlit as st
 
+from mtkit.base.languages import language_name
 from mtkit.human.queues import Item, Queue, item_at, open_queues, save_answer
 from mtkit.human.scales import Criterion
-from mtkit.metrics.languages import language_name
-from mtkit.submissions.teams import Caller
 from mtkit.task import Task
+from mtkit.task.teams import Caller
 
 from ..markup import empty, heading, notice, segment, track_title
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from mtkit.submissions import access, choices
-from mtkit.submissions.ranking import metric_heading
-from mtkit.submissions.refusals import StaleScores
-from mtkit.submissions.runs import Run
-from mtkit.submissions.teams import Caller
-from mtkit.task import Task
+from mtkit.base.refusals import StaleScores
+from mtkit.ranking.standings import metric_heading
+from mtkit.store.runs import Run
+from mtkit.submissions import choices
+from mtkit.task import Task, access
+from mtkit.task.teams import Caller
 
 from .. import markup
 from ..markup import pieces

@@ -6,10 +6,9 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from mtkit.submissions import access
-from mtkit.submissions.ranking import Entry, Standings, metric_sign, metric_title
-from mtkit.submissions.teams import Caller
-from mtkit.task import Task
+from mtkit.ranking.standings import Entry, Standings, metric_sign, metric_title
+from mtkit.task import Task, access
+from mtkit.task.teams import Caller
 
 from .. import markup
 from ..markup import pieces, track_title

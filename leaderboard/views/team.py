@@ -4,7 +4,8 @@ from dataclasses import astuple, replace
 
 import streamlit as st
 
-from mtkit.submissions import access
+from mtkit.base.refusals import Doubted
+from mtkit.formats.display.table import Column, Table
 from mtkit.submissions.intake import (
     MAX_DESCRIPTION_LENGTH,
     Receipt,
@@ -12,11 +13,9 @@ from mtkit.submissions.intake import (
     submit,
 )
 from mtkit.submissions.quota import Quota, remaining
-from mtkit.submissions.refusals import Doubted
-from mtkit.submissions.teams import Caller
 from mtkit.submissions.upload_names import named_roles
-from mtkit.tables import Column, Table
-from mtkit.task import Task
+from mtkit.task import Task, access
+from mtkit.task.teams import Caller
 
 from .. import markup
 from ..limits import UPLOADS

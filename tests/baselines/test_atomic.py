@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from mtkit.baselines import atomic
+from mtkit.base import atomic
 
 
 @pytest.fixture

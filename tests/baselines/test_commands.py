@@ -3,17 +3,17 @@ import shlex
 import pytest
 
 from mtkit import baselines
+from mtkit.base.errors import InputError
 from mtkit.baselines.nearest import Nearest
 from mtkit.corpora.tracks import add_track
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.formats.translations import read_translations
-from mtkit.metrics.errors import InputError
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER
 from mtkit.task import Task
-from mtkit.training import run_baselines, track_text, train_corpus, train_track
-from mtkit.translating import translate
+from mtkit.task.teams import ORGANIZER
+from mtkit.training.tracks import run_baselines, track_text, train_corpus, train_track
+from mtkit.training.translation import translate
 
 PAIRS = generate(260)
 

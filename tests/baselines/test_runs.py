@@ -11,9 +11,9 @@ import pytest
 from pydantic import Field
 
 from mtkit import baselines
+from mtkit.base.errors import InputError
 from mtkit.baselines import ParallelText, copying, read_record
 from mtkit.baselines.settings import Settings, apply_overrides, parse_overrides
-from mtkit.metrics.errors import InputError
 
 TEXT = ParallelText(["আমি যাই।", "তুমি খাও।"], ["I go.", "You eat."])
 OTHER = ParallelText(["আমি যাই।"], ["I leave."])

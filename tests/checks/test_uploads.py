@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import join_lines, write_lines
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.runs import primary_runs
+from mtkit.store.runs import primary_runs
 from mtkit.submissions.upload_names import named_team, named_track, read_path
 from mtkit.submissions.uploads import import_uploads
 from mtkit.task import Task, Track

@@ -7,12 +7,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from typer.testing import CliRunner
 
+from mtkit.base.errors import InputError
 from mtkit.cli.main import app
 from mtkit.corpora import fetching
 from mtkit.corpora.data_cards import card_names, load_card
 from mtkit.corpora.fetching import fetch
 from mtkit.corpora.release import release
-from mtkit.metrics.errors import InputError
 from mtkit.task import Task
 
 BODY = bytes(range(256)) * 400

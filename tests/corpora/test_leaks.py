@@ -1,12 +1,12 @@
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.corpora.ledger import note_given_out
 from mtkit.corpora.measures import measure
 from mtkit.corpora.release import release
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.documents import Layout
 from mtkit.formats.text import read_lines, write_lines
-from mtkit.metrics.errors import InputError
 from mtkit.task import Task
 
 

@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from mtkit.base.errors import InputError
 from mtkit.corpora.reading import read_corpus
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.table import write_table
 from mtkit.formats.text import join_lines, read_lines
 from mtkit.formats.translations import read_translations
-from mtkit.metrics.errors import InputError
 
 BANGLA = ["নৌকা দেরি করছে।", "আমরা অপেক্ষা করি।", "বৃষ্টি পড়ছে।"]
 ENGLISH = ["The boat is late.", 'We wait, "calmly".', "It rains."]

@@ -6,15 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.corpora import release as module
 from mtkit.corpora.ledger import given_out
 from mtkit.corpora.release import release
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import write_lines
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.access import publish
-from mtkit.submissions.teams import ORGANIZER
 from mtkit.task import Task
+from mtkit.task.access import publish
+from mtkit.task.teams import ORGANIZER
 
 
 @pytest.fixture

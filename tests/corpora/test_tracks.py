@@ -8,11 +8,11 @@ from itertools import combinations, count
 
 import pytest
 
-from mtkit.corpora.staging import locked
+from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import read_lines, write_lines
-from mtkit.metrics.errors import InputError
 from mtkit.task import Task
+from mtkit.task.staging import locked
 
 
 def append(prefix, pairs):

@@ -2,15 +2,15 @@ import json
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.baselines import MODELS
 from mtkit.demo import flow
 from mtkit.demo.grammar import bangla_verb, english_verb, generate
 from mtkit.demo.lexicon import PRONOUNS, VERBS, Person, genitive
-from mtkit.metrics.errors import InputError
+from mtkit.ranking.results import results
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.results import results
-from mtkit.submissions.teams import PUBLIC, identify
 from mtkit.task import Task
+from mtkit.task.teams import PUBLIC, identify
 
 
 def verb(english):

@@ -3,9 +3,9 @@ import zipfile
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.formats import archive
 from mtkit.formats.archive import members
-from mtkit.metrics.errors import InputError
 
 
 def test_nested_archives_open_and_litter_is_skipped(zipped):

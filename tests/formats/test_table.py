@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
 from openpyxl.xml.constants import SHARED_STRINGS
 
+from mtkit.base.errors import InputError
 from mtkit.formats.table import read_table, sheets, write_table
-from mtkit.metrics.errors import InputError
 
 COLUMNS = {"team": ["team name"], "note": [], "email": []}
 ROWS = [["heron", 'said "yes", twice'], ["বক", "a; b"]]

@@ -11,11 +11,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
+from mtkit.base.errors import InputError
 from mtkit.formats.documents import Document, Layout
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.formats.translations import read_translations, translate_file
 from mtkit.formats.wmt import read_xml, write_xml
-from mtkit.metrics.errors import InputError
 from mtkit.task import Track
 
 SUFFIXES = [".txt", ".tsv", ".csv", ".xlsx", ".xml", ".sgm", ".jsonl"]

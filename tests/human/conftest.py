@@ -8,10 +8,10 @@ from rapidfuzz.fuzz import ratio
 from mtkit.formats.text import join_lines, write_lines
 from mtkit.human.queues import select_items, write_answer
 from mtkit.human.sampling import start_round
+from mtkit.store.connection import reading, writing
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.store import reading, writing
-from mtkit.submissions.teams import ORGANIZER, add_token, identify
 from mtkit.task import Task, Track
+from mtkit.task.teams import ORGANIZER, add_token, identify
 
 LETTERS = {"bn": "কখগচজটডতদনপবমরলসহ", "ur": "بپتجچدرسشکگلمنوہ", "en": "bdefgiklmnoprstu"}
 NOISE = {"heron": 0.1, "egret": 0.45, "stork": 0.8}

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from mtkit.human.results import close_round
 from mtkit.human.rounds import discard_round
-from mtkit.submissions.teams import ORGANIZER, add_token
+from mtkit.task.teams import ORGANIZER, add_token
 
 expect.set_options(timeout=60_000)
 

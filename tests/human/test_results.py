@@ -7,18 +7,18 @@ from statistics import mean, stdev
 import numpy as np
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.formats.text import write_lines
 from mtkit.human.results import close_round, human_results, round_results
 from mtkit.human.rounds import discard_round, reopen_round
 from mtkit.human.scores import run_scores
 from mtkit.human.simulation import simulate_round
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.access import publish
+from mtkit.ranking.standings import standings
+from mtkit.store.runs import stored_segments
 from mtkit.submissions.choices import choose_primary
-from mtkit.submissions.ranking import standings
-from mtkit.submissions.runs import stored_segments
-from mtkit.submissions.teams import ORGANIZER, PUBLIC
-from mtkit.submissions.upkeep import rescore
+from mtkit.submissions.rescoring import rescore
+from mtkit.task.access import publish
+from mtkit.task.teams import ORGANIZER, PUBLIC
 
 
 def closed(study, **options):

@@ -6,16 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import write_lines
 from mtkit.human.controls import degrade
 from mtkit.human.queues import item_at, open_queues, save_answer
 from mtkit.human.results import close_round
 from mtkit.human.rounds import discard_round
 from mtkit.human.sampling import add_rater
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.refusals import NotAllowed, NotFound, Refusal
-from mtkit.submissions.runs import stored_segments
-from mtkit.submissions.teams import ORGANIZER, PUBLIC, revoke
+from mtkit.store.runs import stored_segments
+from mtkit.task.teams import ORGANIZER, PUBLIC, revoke
 
 
 def texts(study, round, rater):

@@ -5,9 +5,9 @@ import zipfile
 import pytest
 from openpyxl import load_workbook
 
+from mtkit.base.errors import InputError
 from mtkit.human.results import close_round
 from mtkit.human.sheets import export_sheets, import_sheets
-from mtkit.metrics.errors import InputError
 
 BANGLA_DIGITS = str.maketrans("0123456789", "০১২৩৪৫৬৭৮৯")
 

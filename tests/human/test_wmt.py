@@ -3,14 +3,14 @@ import shutil
 import numpy as np
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
 from mtkit.human.results import human_results, segment_scores
 from mtkit.human.rounds import counting_round
 from mtkit.human.wmt import import_wmt
-from mtkit.metrics.errors import InputError
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER
 from mtkit.task import Task
+from mtkit.task.teams import ORGANIZER
 
 
 def replay(folder, wmt, pair, test):

@@ -12,10 +12,9 @@ import pytest
 
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import join_lines, write_lines
-from mtkit.submissions import access
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER, add_token
-from mtkit.task import Task
+from mtkit.task import Task, access
+from mtkit.task.teams import ORGANIZER, add_token
 
 HARNESS = SimpleNamespace(
     **runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "serving_harness.py"))

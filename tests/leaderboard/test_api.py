@@ -11,9 +11,9 @@ from jsonschema import validate
 from mtkit.leaderboard import api
 from mtkit.leaderboard.limits import UPLOADS, RateLimit, TooFast
 from mtkit.metrics import Scorer
+from mtkit.ranking.results import results
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
-from mtkit.submissions.results import results
-from mtkit.submissions.teams import ORGANIZER, PUBLIC, Caller, revoke
+from mtkit.task.teams import ORGANIZER, PUBLIC, Caller, revoke
 
 
 def refusal(reply):

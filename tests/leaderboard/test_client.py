@@ -14,12 +14,12 @@ from pathlib import Path
 import httpx
 import pytest
 
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import BadFile, Doubted, NotAllowed
 from mtkit.client import PAUSES, Client
-from mtkit.metrics.errors import InputError
 from mtkit.submissions.delivery import submit_files
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.refusals import BadFile, Doubted, NotAllowed
-from mtkit.submissions.teams import ORGANIZER
+from mtkit.task.teams import ORGANIZER
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
 

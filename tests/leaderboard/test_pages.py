@@ -10,8 +10,8 @@ from playwright.sync_api import expect
 
 from mtkit.leaderboard.views.compare import VIEWS
 from mtkit.leaderboard.views.overview import time_left
-from mtkit.submissions.ranking import standings
-from mtkit.submissions.teams import identify
+from mtkit.ranking.standings import standings
+from mtkit.task.teams import identify
 
 
 def choose(page, label, option):

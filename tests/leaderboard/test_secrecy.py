@@ -13,8 +13,8 @@ from mtkit.formats.text import read_lines, write_lines
 from mtkit.leaderboard import navigation
 from mtkit.leaderboard.views.compare import VIEWS
 from mtkit.leaderboard.views.organize import PARTS
-from mtkit.submissions.teams import ORGANIZER, revoke
-from mtkit.submissions.upkeep import rescore
+from mtkit.submissions.rescoring import rescore
+from mtkit.task.teams import ORGANIZER, revoke
 
 PARTICIPANTS = [None, "heron", "reader"]
 PAGES = [

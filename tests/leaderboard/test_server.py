@@ -17,9 +17,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from mtkit.base.errors import InputError
 from mtkit.client import Client
 from mtkit.leaderboard.server import _listen
-from mtkit.metrics.errors import InputError
 from mtkit.submissions.intake import Upload
 from mtkit.task import Task
 

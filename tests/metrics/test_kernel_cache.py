@@ -5,10 +5,11 @@ import sys
 import numba
 import pytest
 
-from mtkit.metrics import jit, score
+from mtkit.base import jit
+from mtkit.metrics import score
 
 MODULE = """
-from mtkit.metrics.jit import kernel
+from mtkit.base.jit import kernel
 
 @kernel
 def double(number):

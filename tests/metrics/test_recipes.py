@@ -1,8 +1,7 @@
 import pytest
 
-from mtkit.metrics import Scorer
-from mtkit.metrics.errors import InputError
-from mtkit.metrics.languages import (
+from mtkit.base.errors import InputError
+from mtkit.base.languages import (
     is_right_to_left,
     language_code,
     language_name,
@@ -12,6 +11,7 @@ from mtkit.metrics.languages import (
     parse_pair,
     target_tag,
 )
+from mtkit.metrics import Scorer
 from mtkit.metrics.meteor import STEMS
 from mtkit.metrics.tokenizers import CHRF_WORDS, LETTER_RUNS, LOWERCASE, MTEVAL_13A, apply_steps
 

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from mtkit import add_track, score
-from mtkit.metrics.errors import InputError
-from mtkit.scoring import score_files
-from mtkit.scoring_files import system_names
+from mtkit.base.errors import InputError
+from mtkit.scoring.files import system_names
+from mtkit.scoring.systems import score_files
 
 REFERENCES = ["the boat is late today", "we wait by the river", "I"]
 HYPOTHESES = ["the boat is slow today", "", "I"]

@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import mtkit
+from mtkit.base.errors import InputError
 from mtkit.metrics import MAX_SEGMENT_CHARACTERS, Scorer, get_metric, meteor, scorer, to_frame
-from mtkit.metrics.errors import InputError
 
 REFERENCES = ["the boat is late today", "we wait by the river", "নৌকা আজ দেরিতে আসছে।"]
 HYPOTHESES = ["the boats are late today", "by the river we wait", "নৌকা দেরিতে আসছে।"]

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from mtkit.base.errors import InputError
 from mtkit.metrics import Scorer, compare, metric_names, rank_ranges, score
-from mtkit.metrics.errors import InputError
 
 TESTS = ["bootstrap", "randomization"]
 

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtkit.base.errors import InputError
 from mtkit.metrics import normalize, score
-from mtkit.metrics.errors import InputError
 
 SENTENCES = {
     "bn": "আমি আজ বাজারে যাব।",

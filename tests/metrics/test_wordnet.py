@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.metrics import score, wordnet
-from mtkit.metrics.errors import InputError
 
 SENSES = [["auto", "car", "motor_car"], ["car", "wagon"], ["big", "large"]]
 

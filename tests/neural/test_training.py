@@ -9,12 +9,12 @@ import torch
 from safetensors.torch import load_file
 
 from mtkit import baselines
+from mtkit.base.errors import InputError
 from mtkit.baselines import ParallelText
 from mtkit.baselines.job import Job
 from mtkit.baselines.neural import checkpoint
 from mtkit.baselines.neural.optimizer import Optimizer
 from mtkit.baselines.neural.presets import PRESETS, resolve
-from mtkit.metrics.errors import InputError
 
 MODELS = list(PRESETS)
 WATCHED_MTKIT = """

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from mtkit import baselines
-from mtkit.metrics.errors import InputError
+from mtkit.base.errors import InputError
 
 
 def test_odd_lines_each_get_one_clean_line(trained):

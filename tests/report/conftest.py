@@ -9,8 +9,8 @@ import pytest
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import join_lines, write_lines
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER
 from mtkit.task import Task
+from mtkit.task.teams import ORGANIZER
 
 # Best first. They are in no alphabetical order, so an order by score can be told from one by name.
 TEAMS = [

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import settings as limits
 from hypothesis import strategies as st
 
+from mtkit.base.errors import InputError
 from mtkit.formats.text import write_lines
 from mtkit.metrics import normalize, score
-from mtkit.metrics.errors import InputError
 from mtkit.report.analysis import Analysis, most_different, word_differences
 from mtkit.report.analyze import analyze, short_names
 from mtkit.report.words import count_words, number_words

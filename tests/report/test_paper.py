@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
+from mtkit.formats.display.fonts import lettering, undrawable
+from mtkit.formats.display.table import Column, Table
 from mtkit.human.simulation import simulate_round
-from mtkit.metrics.errors import InputError
+from mtkit.ranking.standings import standings
+from mtkit.render.matrices import Matrix
 from mtkit.report.document import Document, Listing, Section
 from mtkit.report.folder import write_folder
 from mtkit.report.latex import latex_files
-from mtkit.report.lettering import lettering, undrawable
-from mtkit.report.matrices import Matrix
 from mtkit.report.paper import report
-from mtkit.submissions.ranking import standings
-from mtkit.tables import Column, Table
 
 # Matplotlib only warns when it draws an empty box.
 pytestmark = pytest.mark.filterwarnings("error:Glyph")

@@ -4,10 +4,10 @@ import re
 import pytest
 
 from mtkit.human.simulation import simulate_round
-from mtkit.report.site import export_site
-from mtkit.submissions.access import publish
-from mtkit.submissions.results import results
-from mtkit.submissions.teams import ORGANIZER
+from mtkit.ranking.results import results
+from mtkit.report.export.site import export_site
+from mtkit.task.access import publish
+from mtkit.task.teams import ORGANIZER
 
 
 def exported(contest, folder):

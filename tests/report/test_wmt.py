@@ -7,7 +7,7 @@ from lxml import etree
 
 from mtkit.corpora.tracks import add_track
 from mtkit.metrics import score
-from mtkit.report.wmt import export_wmt
+from mtkit.report.export.wmt import export_wmt
 
 SCHEMA = etree.XMLSchema(file=str(Path(__file__).with_name("wmt.xsd")))
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from mtkit.base.errors import InputError
 from mtkit.baselines.smt.alignment import MAX_WORDS, MODELS, align
-from mtkit.metrics.errors import InputError
 
 
 @pytest.mark.parametrize("model", MODELS)

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 from mtkit import baselines
+from mtkit.base.errors import InputError
 from mtkit.baselines.smt import model
 from mtkit.metrics import score
-from mtkit.metrics.errors import InputError
 
 PRESETS = ["default", "uddin"]
 

@@ -5,8 +5,8 @@ import pytest
 
 from mtkit.formats.text import join_lines, write_lines
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER, add_token, identify
 from mtkit.task import Task, Track
+from mtkit.task.teams import ORGANIZER, add_token, identify
 
 ENGLISH = "the a boat river village market child teacher rain field road house goes sees small old"
 BANGLA = "এই একটি নৌকা নদী গ্রাম বাজার শিশু শিক্ষক বৃষ্টি মাঠ রাস্তা বাড়ি যায় দেখে ছোট পুরনো"

@@ -5,12 +5,7 @@ from datetime import datetime
 import pytest
 
 import mtkit
-from mtkit.submissions import access
-from mtkit.submissions.choices import choose_primary, restore, withdraw
-from mtkit.submissions.delivery import submit_files
-from mtkit.submissions.intake import MAX_UPLOAD_BYTES, Upload, submit
-from mtkit.submissions.quota import Quota, remaining
-from mtkit.submissions.refusals import (
+from mtkit.base.refusals import (
     BadFile,
     Doubted,
     NotAllowed,
@@ -19,8 +14,13 @@ from mtkit.submissions.refusals import (
     PhaseClosed,
     Refusal,
 )
-from mtkit.submissions.runs import primary_runs, stored_file
-from mtkit.submissions.teams import ORGANIZER, PUBLIC, team_names
+from mtkit.store.runs import primary_runs, stored_file
+from mtkit.submissions.choices import choose_primary, restore, withdraw
+from mtkit.submissions.delivery import submit_files
+from mtkit.submissions.intake import MAX_UPLOAD_BYTES, Upload, submit
+from mtkit.submissions.quota import Quota, remaining
+from mtkit.task import access
+from mtkit.task.teams import ORGANIZER, PUBLIC, team_names
 
 at = datetime.fromisoformat
 

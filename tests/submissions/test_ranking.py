@@ -6,17 +6,17 @@ import numpy as np
 import pytest
 
 import mtkit
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import NotAllowed, PhaseClosed
+from mtkit.formats.display.table import FORMATS
 from mtkit.human.simulation import simulate_round
-from mtkit.metrics.errors import InputError
-from mtkit.submissions import access
+from mtkit.ranking.overall import overall
+from mtkit.ranking.results import results
+from mtkit.ranking.standings import standings
+from mtkit.store.scores import yardstick
 from mtkit.submissions.choices import choose_primary, withdraw
-from mtkit.submissions.overall import overall
-from mtkit.submissions.ranking import standings
-from mtkit.submissions.refusals import NotAllowed, PhaseClosed
-from mtkit.submissions.results import results
-from mtkit.submissions.scores import yardstick
-from mtkit.submissions.teams import ORGANIZER, PUBLIC, Caller
-from mtkit.tables import FORMATS
+from mtkit.task import access
+from mtkit.task.teams import ORGANIZER, PUBLIC, Caller
 
 
 def places(contest, caller=ORGANIZER, **options):

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from mtkit.metrics.errors import InputError
-from mtkit.submissions.refusals import NotAllowed
-from mtkit.submissions.registration import register
-from mtkit.submissions.teams import ORGANIZER, add_token, identify, revoke, team_names
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import NotAllowed
+from mtkit.task.registration import register
+from mtkit.task.teams import ORGANIZER, add_token, identify, revoke, team_names
 
 
 def test_a_token_is_stored_hashed_and_can_be_replaced(contest):

@@ -7,14 +7,14 @@ from contextlib import closing
 import pytest
 
 import mtkit
+from mtkit.base.errors import InputError
+from mtkit.base.refusals import StaleScores
 from mtkit.formats.text import write_lines
-from mtkit.metrics.errors import InputError
-from mtkit.submissions import access
+from mtkit.ranking.standings import standings
+from mtkit.store.connection import reading, store_path, writing
 from mtkit.submissions.choices import restore
-from mtkit.submissions.ranking import standings
-from mtkit.submissions.refusals import StaleScores
-from mtkit.submissions.store import reading, store_path, writing
-from mtkit.submissions.teams import ORGANIZER
+from mtkit.task import access
+from mtkit.task.teams import ORGANIZER
 
 
 def entries(contest):
@@ -110,7 +110,7 @@ def test_a_backup_taken_during_a_write_holds_what_was_committed(contest, tmp_pat
 WRITER = """
 import sys
 from mtkit.submissions.intake import Upload, submit
-from mtkit.submissions.teams import ORGANIZER
+from mtkit.task.teams import ORGANIZER
 from mtkit.task import Task
 
 task = Task.open(sys.argv[1])

@@ -1,0 +1,35 @@
+"""Why the rules said no. These messages are written for participants and hold no secrets."""
+
+from .errors import InputError
+
+
+class Refusal(InputError):
+    """The request breaks a rule of the task."""
+
+
+class NotAllowed(Refusal):
+    """The caller's token does not give this right."""
+
+
+class NotFound(Refusal):
+    """There is no such thing, or none that the caller may know of."""
+
+
+class PhaseClosed(Refusal):
+    """The phase is over, or has not begun."""
+
+
+class OverQuota(Refusal):
+    """The team has no runs left."""
+
+
+class BadFile(Refusal):
+    """The file is certainly not a translation of this test set."""
+
+
+class Doubted(BadFile):
+    """Only a heuristic objects, so the team can insist."""
+
+
+class StaleScores(Refusal):
+    """The references or the scoring rules have changed since the runs were scored."""

@@ -1,0 +1,1 @@
+"""Tables written for people: in a terminal, a spreadsheet, Markdown or LaTeX."""

@@ -1,0 +1,1 @@
+"""Stored scores, ranked: a track's standings and the overall ranking."""

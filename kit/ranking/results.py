@@ -1,0 +1,94 @@
+"""A task's results as one document, in any output format."""
+
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..formats.display.table import Table, stack
+from ..task import Task
+from ..task.teams import ORGANIZER, Caller
+from .overall import Overall, combine
+from .standings import Standings, standings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True)
+class Results:
+    tracks: list[Standings]
+    overall: Overall | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "systems": [system for each in self.tracks for system in each.systems_json()],
+            "tracks": [
+                {
+                    "track": each.track.name,
+                    "phase": each.phase,
+                    "ranking_metric": each.metric,
+                    "visibility": each.visibility,
+                    "notes": list(each.notes),
+                }
+                for each in self.tracks
+            ],
+            "overall": self.overall and self.overall.to_json(),
+        }
+
+    def frame(self) -> "pd.DataFrame":
+        return self._one_table().frame()
+
+    def render(self, format: str) -> str:
+        if format.lower() == "json":
+            return json.dumps(self.to_json(), ensure_ascii=False, indent=2) + "\n"
+        if format.lower() == "csv":
+            return self._one_table().render(format)
+        tables = [
+            each.table() if each.entries else replace(each.table(), notes=["No runs yet."])
+            for each in self.tracks
+        ]
+        if self.overall:
+            tables.append(self.overall.table())
+        return "\n".join(table.render(format) for table in tables)
+
+    def _one_table(self) -> Table:
+        return stack(
+            ("Track", "Phase"),
+            {(each.track.name, each.phase): each.table() for each in self.tracks},
+        )
+
+
+def results(
+    task: Task | Path | str,
+    track: str | None = None,
+    *,
+    caller: Caller = ORGANIZER,
+    metric: str | None = None,
+    primary_only: bool = False,
+    constrained_only: bool = False,
+    withdrawn: bool = False,
+) -> Results:
+    """Every run that the caller may see: test runs ranked, then any practice runs."""
+    task = Task.open(task)
+    tracks = task.chosen_tracks(track) or [task.track()]
+    tested, practice = (
+        [
+            standings(
+                task,
+                each,
+                caller,
+                phase=phase,
+                metric=metric,
+                primary_only=primary_only,
+                constrained_only=constrained_only,
+                withdrawn=withdrawn,
+            )
+            for each in tracks
+        ]
+        for phase in ("test", "dev")
+    )
+    return Results(
+        tested + [each for each in practice if each.entries],
+        combine(task, tested) if len(tracks) > 1 else None,
+    )

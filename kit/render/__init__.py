@@ -1,0 +1,1 @@
+"""HTML fragments and charts that the pages, the site and the report share."""

@@ -1,0 +1,63 @@
+"""The three exports, and what their user should be told."""
+
+from pathlib import Path
+
+from ...base.errors import InputError, unknown
+from ...task import Task, access
+from ...task.teams import PUBLIC
+
+_OPTIONS = {"site": (), "codabench": ("--track", "--phase", "--docker-image"), "wmt": ("--track",)}
+_HOLDS_REFERENCES = "This export holds the references: it is for the organizers."
+
+
+def export(
+    task: Task | Path | str,
+    to: str,
+    output: Path | str,
+    *,
+    track: str | None = None,
+    phase: str | None = None,
+    docker_image: str | None = None,
+    overwrite: bool = False,
+) -> list[str]:
+    """Export to `site`, `codabench` or `wmt`. Return remarks on what the export holds."""
+    task, target = Task.open(task), to.lower()
+    if target not in _OPTIONS:
+        raise unknown("export", to, _OPTIONS)
+    for option, value in {
+        "--track": track,
+        "--phase": phase,
+        "--docker-image": docker_image,
+    }.items():
+        if value is not None and option not in _OPTIONS[target]:
+            raise InputError(f"--to {target} takes no {option}. Leave it out.")
+
+    if target == "wmt":
+        from .wmt import export_wmt
+
+        export_wmt(task, output, track=track, overwrite=overwrite)
+        return [_HOLDS_REFERENCES]
+    if target == "codabench":
+        from .codabench import export_codabench
+
+        export_codabench(
+            task, output, track=track, phase=phase or "test", docker_image=docker_image
+        )
+        return [
+            _HOLDS_REFERENCES,
+            "It needs an image of its own: follow README.md in the zip"
+            + ("." if docker_image else ", and export again with --docker-image."),
+            "Such bundles have not been tried on the live Codabench service.",
+        ]
+
+    from .site import export_site, shows_text
+
+    export_site(task, output, overwrite=overwrite)
+    hidden = [
+        each.name for each in task.tracks if access.score_visibility(task, each, PUBLIC) == "hidden"
+    ]
+    if hidden:
+        return [f"The site has no scores for {', '.join(hidden)} until `mtkit task publish`."]
+    if shows_text(task):
+        return ["The site has the scores, and the published references and translations."]
+    return ["The site has the scores, but no references or translations."]

@@ -1,0 +1,293 @@
+"""A competition bundle for Codabench, whose scoring program is this package's own code."""
+
+import io
+import sys
+import zipfile
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, timedelta
+from importlib.metadata import entry_points, version
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import yaml
+
+from mtkit.metrics.registry import ENTRY_POINT_GROUP
+
+from ...base.atomic import replacing
+from ...base.errors import InputError, unknown
+from ...corpora.release import release
+from ...formats.display.table import escape_markdown
+from ...ranking.standings import metric_sign, metric_title
+from ...store.connection import now
+from ...store.scores import yardstick
+from ...task import Task, Track, access
+from ...task.rules import PHASES, Phase
+from ...task.teams import PUBLIC
+from ..folder import require_outside_public
+from ..pages import track_title
+from .codabench_scorer import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
+
+PLACEHOLDER_IMAGE = "your-account/mtkit-scorer:1"
+# Codabench would otherwise allow 5 runs a day and 100 in all.
+_UNLIMITED = 100_000
+_MAX_KEY_LENGTH = 36
+
+_SHIPPED = {
+    "mtkit": None,
+    "mtkit.metrics": None,
+    "mtkit.base": None,
+    "mtkit.formats": None,
+    "mtkit.formats.display": None,
+    "mtkit.store": None,
+    "mtkit.task": None,
+    "mtkit.submissions": None,
+    "mtkit.submissions.checks": None,
+    "mtkit.report": ("__init__.py",),
+    "mtkit.report.export": ("codabench_scorer.py",),
+}
+_LIBRARIES = ("babel", "nltk", "numba", "numpy", "openpyxl", "pydantic", "regex", "sacrebleu")
+_INDICTRANS2_LIBRARIES = ("indic-nlp-library", "sacremoses")
+
+_COMMAND = "python3 /app/program/run.py /app/input/ref /app/input/res /app/output"
+_PROGRAM = """\
+import sys
+
+from mtkit.report.export.codabench_scorer import main
+
+main(sys.argv[1:])
+"""
+_README = """\
+# A Codabench bundle made by mtkit
+
+**For the organizers: `reference_data/` holds the references.** Give this zip to Codabench alone.
+mtkit's tests run the scoring program in Codabench's folder layout. No such bundle has been tried
+on the live service, so send a run of your own before you invite anyone.
+
+1. Build the image from `image/`, and push it to a registry that Codabench's workers can read:
+   `docker build -t {image} image && docker push {image}`.
+   `docker_image` in `competition.yaml` must name it; `--docker-image` sets that.
+2. Upload the zip under Benchmarks, Management. Replace the terms and the logo there.
+3. `public_data.zip` is the task's release. If the test phase had not opened at the export, it has
+   no test source: once it opens, put a new `mtkit task release` in its place.
+"""
+_WAITING = """\
+4. Scores are hidden. Codabench tells a participant the scores of their own submissions even when
+   the leaderboard is hidden, so automatic running is off and submissions wait unscored. To
+   publish, run them from the submissions page and show the leaderboard.
+"""
+
+
+def export_codabench(
+    task: Task | Path | str,
+    output: Path | str,
+    *,
+    track: str | None = None,
+    phase: str = "test",
+    docker_image: str | None = None,
+) -> None:
+    """Write the bundle of one phase. It holds the references, so only its owner can read it."""
+    task, output, split = Task.open(task), Path(output), phase.lower()
+    if split not in PHASES:
+        raise unknown("phase", phase, PHASES)
+    if output.suffix.lower() != ".zip" or output.is_dir():
+        raise InputError(f"{output}: a Codabench bundle is a zip. Give a name like bundle.zip.")
+    require_outside_public(task, output)
+    tracks = [each for each in task.chosen_tracks(track) if each.has(split)]
+    if not tracks:
+        raise InputError(f"{task.folder} has no {split} set. Add one with `mtkit task add`.")
+    shown = {each: access.score_visibility(task, each, PUBLIC, split) for each in tracks}
+    hidden = "hidden" in shown.values()
+    settings = _settings(task, split, shown)
+    image = docker_image or PLACEHOLDER_IMAGE
+    competition = _competition(task, settings, image, hidden)
+    contents: dict[str, str | bytes] = {
+        "competition.yaml": yaml.safe_dump(competition, sort_keys=False),
+        "README.md": _README.format(image=image) + (_WAITING if hidden else ""),
+        "logo.png": _logo(),
+        "overview.md": _overview(task, tracks, settings, hidden),
+        "terms.md": "Submit only your own system's output. Use the data as its cards allow.\n",
+        "scoring_program/metadata.yaml": yaml.safe_dump({"command": _COMMAND}, width=200),
+        "scoring_program/run.py": _PROGRAM,
+        **{f"scoring_program/{name}": code for name, code in _package()},
+        f"reference_data/{SETTINGS_FILE}": settings.model_dump_json(),
+        **_image_files(task),
+    }
+    for each in tracks:
+        for path in (each.source_path(split), each.ids_path(split), *each.reference_paths(split)):
+            if path.is_file():
+                name = path.relative_to(task.folder).as_posix()
+                contents[f"reference_data/{name}"] = path.read_bytes()
+    with TemporaryDirectory() as temporary, replacing(output) as scratch:
+        scratch.touch(mode=0o600)
+        release(task, data := Path(temporary, "public_data.zip"))
+        with zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+            for name, content in contents.items():
+                entry = zipfile.ZipInfo(name)
+                entry.external_attr = 0o100644 << 16
+                archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+            archive.write(data, data.name, zipfile.ZIP_STORED)
+
+
+def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> Settings:
+    scoring = task.rules.scoring
+    tracks = {}
+    for track, visibility in shown.items():
+        current = yardstick(task, track, split)
+        tracks[track.name] = BundledTrack(
+            source=track.source_language,
+            target=track.target_language,
+            signatures=current.scorer.signatures,
+            part=current.part.tolist() if visibility == "partial" else None,
+        )
+    metric = scoring.automatic_metric
+    empty = 0 if metric_sign(metric) > 0 else 100
+    skipped = empty if scoring.skipped_tracks == "zero" else None
+    return Settings(
+        split=split, scoring=scoring, metric=metric, skipped_score=skipped, tracks=tracks
+    )
+
+
+def _competition(task: Task, settings: Settings, image: str, hidden: bool) -> dict[str, Any]:
+    phase = task.rules.phase(settings.split) or Phase()
+    start = phase.opens or min(now(), phase.closes or now()) - timedelta(days=1)
+    title = settings.split.title()
+    return {
+        "version": 2,
+        "title": task.rules.name,
+        "image": "logo.png",
+        "terms": "terms.md",
+        "docker_image": image,
+        "auto_run_submissions": not hidden,
+        "can_participants_make_submissions_public": False,
+        "pages": [{"title": "Overview", "file": "overview.md"}],
+        "tasks": [
+            {
+                "index": 0,
+                "name": f"{title} set",
+                "description": f"Translate {', '.join(settings.tracks)}",
+                "scoring_program": "scoring_program/",
+                "reference_data": "reference_data/",
+            }
+        ],
+        "phases": [
+            {
+                "index": 0,
+                "name": title,
+                "description": "Official runs" if settings.split == "test" else "Practice runs",
+                "start": _utc(start),
+                **({"end": _utc(phase.closes)} if phase.closes else {}),
+                "max_submissions": phase.runs_per_team or _UNLIMITED,
+                "max_submissions_per_day": phase.runs_per_day or _UNLIMITED,
+                "hide_output": hidden,
+                "hide_score_output": hidden,
+                "public_data": "public_data.zip",
+                "tasks": [0],
+            }
+        ],
+        "leaderboards": [
+            {
+                "title": "Ranking",
+                "key": "ranking",
+                "hidden": hidden,
+                "submission_rule": "Force_Last",
+                "columns": _columns(settings),
+            }
+        ],
+    }
+
+
+def _columns(settings: Settings) -> list[dict[str, Any]]:
+    """The first column decides the rank."""
+    several = len(settings.tracks) > 1
+    mean = (f"Mean {metric_title(settings.metric)}", MEAN_KEY, settings.metric)
+    columns = [mean] if several else []
+    for metric in sorted(settings.scoring.metrics, key=lambda name: name != settings.metric):
+        for track in settings.tracks:
+            title = f"{track} {metric_title(metric)}" if several else metric_title(metric)
+            columns.append((title, settings.key(track, metric), metric))
+    for _, key, _ in columns:
+        if len(key) > _MAX_KEY_LENGTH:
+            raise InputError(f"'{key}' is too long for Codabench. Export each --track on its own.")
+    return [
+        {
+            "title": title[:_MAX_KEY_LENGTH],
+            "key": key,
+            "index": index,
+            "sorting": "desc" if metric_sign(metric) > 0 else "asc",
+        }
+        for index, (title, key, metric) in enumerate(columns)
+    ]
+
+
+def _utc(moment: datetime) -> datetime:
+    return moment.astimezone(UTC).replace(tzinfo=None, microsecond=0)
+
+
+def _overview(task: Task, tracks: Sequence[Track], settings: Settings, hidden: bool) -> str:
+    names = "\n".join(f"- {track_title(track)}: `{track.name}.txt`" for track in tracks)
+    metric = escape_markdown(metric_title(settings.metric))
+    ranking = f"Your latest submission is ranked, by {metric}."
+    if len(tracks) > 1:
+        skipped = settings.skipped_score
+        ranking = (
+            f"Your latest submission is ranked, by its mean {metric} over the tracks, so put all "
+            "your tracks in one zip. "
+            + ("It needs them all." if skipped is None else f"A skipped one counts as {skipped:g}.")
+        )
+    if hidden:
+        ranking += " Submissions wait unscored until the organizers publish the results."
+    elif any(each.part for each in settings.tracks.values()):
+        ranking += " Scores are on a part of the test set."
+    parts = [
+        f"# {escape_markdown(task.rules.name)}",
+        task.rules.description,
+        "## Submitting",
+        f"Translate the {settings.split} source in the public data, one UTF-8 line for each line. "
+        "Check it with `mtkit check FILE --task DIR`, and send it in a zip under its track's name:",
+        names,
+        ranking,
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _package() -> Iterator[tuple[str, bytes]]:
+    for package, only in _SHIPPED.items():
+        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
+            if file.name.endswith(".py") and file.name in (only or [file.name]):
+                yield f"{package.replace('.', '/')}/{file.name}", file.read_bytes()
+
+
+def _image_files(task: Task) -> dict[str, str]:
+    """The image has the very versions that scored here, since Python's Unicode tables count too."""
+    scoring = task.rules.scoring
+    libraries = [*_LIBRARIES, *(_INDICTRANS2_LIBRARIES if scoring.recipe == "indictrans2" else ())]
+    for point in entry_points(group=ENTRY_POINT_GROUP):
+        if point.name.lower() in scoring.metrics and point.dist:
+            libraries.append(point.dist.name)
+    steps = [
+        f"FROM python:{sys.version_info.major}.{sys.version_info.minor}-slim",
+        "COPY requirements.txt /tmp/",
+        "RUN pip install --no-cache-dir -r /tmp/requirements.txt",
+        "ENV PYTHONUTF8=1",
+    ]
+    if scoring.meteor_synonyms:
+        steps.append("RUN python -m nltk.downloader -d /usr/local/share/nltk_data wordnet")
+    return {
+        "image/Dockerfile": "\n".join(steps) + "\n",
+        "image/requirements.txt": "".join(f"{name}=={version(name)}\n" for name in libraries),
+    }
+
+
+def _logo() -> bytes:
+    """Three bars, as of a ranking. Codabench takes no bundle without a logo."""
+    from PIL import Image, ImageDraw
+
+    logo, output = Image.new("RGB", (256, 256), "#0b7568"), io.BytesIO()
+    for row, right in enumerate((208, 168, 120)):
+        ImageDraw.Draw(logo).rounded_rectangle(
+            (48, 62 + 50 * row, right, 94 + 50 * row), 8, "white"
+        )
+    logo.save(output, "PNG")
+    return output.getvalue()

@@ -1,0 +1,141 @@
+"""The scoring program of a Codabench bundle. Participants may read all that it prints."""
+
+import json
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+from pydantic import BaseModel
+
+from mtkit.metrics import Scorer
+
+from ...base.errors import InputError
+from ...formats.archive import is_litter
+from ...formats.text import read_limited
+from ...store.scores import Yardstick
+from ...submissions.intake import MAX_UPLOAD_BYTES, check
+from ...submissions.upload_names import named_track, read_path
+from ...task import Track
+from ...task.rules import Languages, Scoring
+
+FORMAT = 1
+SETTINGS_FILE = "bundle.json"
+MEAN_KEY = "mean"
+_MAX_FILES = 1000
+
+
+class BundledTrack(Languages):
+    """`part` indexes the segments to report on, where that is not all of them."""
+
+    signatures: dict[str, str]
+    part: list[int] | None
+
+
+class Settings(BaseModel):
+    """`skipped_score` is a skipped track's share of the mean; without it there is then no mean."""
+
+    format: int = FORMAT
+    split: str
+    scoring: Scoring
+    metric: str
+    skipped_score: float | None
+    tracks: dict[str, BundledTrack]
+
+    def key(self, track: str, metric: str) -> str:
+        """A leaderboard column's key, such as `chrfpp` or, among several tracks, `bn_en_chrfpp`."""
+        name = f"{track}_{metric}" if len(self.tracks) > 1 else metric
+        return re.sub(r"\W", "_", name.replace("+", "p"))
+
+
+def main(arguments: Sequence[str]) -> None:
+    references, submission, output = map(Path, arguments)
+    try:
+        scores = score_submission(references, submission)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
+    except Exception as error:  # noqa: BLE001  Its message or its traceback could quote a reference.
+        sys.exit(f"The scoring program failed ({type(error).__name__}). Tell the organizers.")
+    output.mkdir(parents=True, exist_ok=True)
+    (output / "scores.json").write_text(json.dumps(scores), encoding="utf-8")
+    print("The submission was scored.")
+
+
+def score_submission(references: Path, submission: Path) -> dict[str, float]:
+    settings = Settings.model_validate_json((references / SETTINGS_FILE).read_bytes())
+    if settings.format > FORMAT:
+        raise InputError("The reference data is from a newer mtkit than the scoring program.")
+    tracks = [
+        Track(references, name, each.source, each.target) for name, each in settings.tracks.items()
+    ]
+    scores: dict[str, float] = {}
+    ranking = dict.fromkeys(settings.tracks, settings.skipped_score)
+    for track, path in _files_by_track(submission, tracks).items():
+        name = path.relative_to(submission).as_posix()
+        with path.open("rb") as file:
+            content = read_limited(file, name, MAX_UPLOAD_BYTES)
+        # Codabench has no way to insist, so what is only doubted is scored.
+        verdict = check(name, content, track, settings.split, insist=True)
+        for doubt in verdict.doubts:
+            print(f"Warning: {doubt}", file=sys.stderr)
+        measured = _measure(verdict.lines, track, settings)
+        scores |= {settings.key(track.name, metric): each for metric, each in measured.items()}
+        ranking[track.name] = measured[settings.metric]
+    shares = [score for score in ranking.values() if score is not None]
+    if len(shares) == len(tracks) > 1:
+        scores[MEAN_KEY] = fmean(shares)
+    return scores
+
+
+def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, float]:
+    bundled = settings.tracks[track.name]
+    scorer = Scorer(
+        track.references(settings.split),
+        language=track.target_language,
+        **settings.scoring.model_dump(
+            include={"metrics", "recipe", "lowercase", "meteor_synonyms"}
+        ),
+    )
+    if scorer.signatures != bundled.signatures:
+        raise InputError(
+            "This image would not score as the task does. The organizers must build it from the "
+            "bundle's Dockerfile."
+        )
+    yardstick = Yardstick(scorer, np.array(bundled.part or [0]), [], "")
+    return {
+        each.metric: each.partial_score if bundled.part else each.score
+        for each in yardstick.measure(lines)
+    }
+
+
+def _files_by_track(submission: Path, tracks: Sequence[Track]) -> dict[Track, Path]:
+    """Files may lie in any folder. With one track, a lone file needs no particular name."""
+    names = []
+    for count, path in enumerate(submission.rglob("*")):
+        if count > _MAX_FILES:
+            raise InputError(f"The zip holds over {_MAX_FILES:,} files. Send translations only.")
+        name, lowered = path.relative_to(submission).as_posix(), path.name.lower()
+        aside = is_litter(name) or lowered.startswith("readme") or lowered == "metadata"
+        if path.is_file() and not path.is_symlink() and not aside:
+            names.append(name)
+    found: dict[Track, str] = {}
+    for name in sorted(names):
+        try:
+            track = named_track(read_path(name, tracks), tracks)
+        except InputError:
+            track = None
+        if len(names) == len(tracks) == 1:
+            track = tracks[0]
+        if track in found:
+            raise InputError(f"{found[track]} and {name} are both for {track.name}. Send one.")
+        if track:
+            found[track] = name
+    # A file that is ignored could be a track's, which would then count as skipped.
+    unplaced = sorted(set(names) - set(found.values()))
+    if not found or (unplaced and len(found) < len(tracks)):
+        problem = f"{unplaced[0]} names no track" if unplaced else "The zip holds no translation"
+        wanted = ", ".join(f"{track.name}.txt" for track in tracks)
+        raise InputError(f"{problem}. Name each file after its track: {wanted}.")
+    return {track: submission / name for track, name in found.items()}

@@ -1,0 +1,62 @@
+"""A task's test sets and runs as WMT publishes its own: an XML file a track, and the scores."""
+
+from pathlib import Path
+
+from ...base.errors import InputError
+from ...formats.display.table import Cell, Column, Table
+from ...formats.documents import Layout
+from ...formats.wmt import write_xml
+from ...ranking.results import results
+from ...store.runs import stored_segments
+from ...task import Task
+from ..folder import require_outside_public, write_folder
+
+_README = """\
+# Test sets, runs and scores
+
+**For the organizers: the XML files hold the test references, published or not.**
+
+- `TRACK.all.xml` is WMT XML with the source, the references and every test run that counts. A
+  primary run's `system` is its team's name; any other run's name ends in its number.
+- `scores.csv` has a row for each run and metric, under the same names.
+"""
+
+
+def export_wmt(
+    task: Task | Path | str,
+    output: Path | str,
+    *,
+    track: str | None = None,
+    overwrite: bool = False,
+) -> None:
+    task = Task.open(task)
+    require_outside_public(task, Path(output))
+    files = {"README.md": _README}
+    rows: list[list[Cell]] = []
+    for each in results(task, track).tracks:
+        if each.phase != "test" or not each.track.has("test"):
+            continue
+        pair, layout = each.track, Layout.of(each.track, "test")
+        versions = [layout.version("src", pair.source_language, pair.sources("test"))]
+        for number, lines in enumerate(pair.references("test")):
+            translator = chr(ord("A") + number) if number < 26 else str(number + 1)
+            versions.append(layout.version("ref", pair.target_language, lines, translator))
+        taken = {entry.run.team for entry in each.entries}
+        for entry in each.entries:
+            run, system = entry.run, entry.run.label
+            while not run.primary and system in taken:
+                system += "+"
+            lines = stored_segments(task, run)
+            versions.append(layout.version("hyp", pair.target_language, lines, system))
+            about: list[Cell] = [run.id, run.primary, run.constrained, run.baseline]
+            rows += [
+                [pair.name, system, *about, metric, entry.scores[metric], signature]
+                for metric, signature in each.signatures.items()
+                if metric in entry.scores
+            ]
+        files[f"{pair.name}.all.xml"] = write_xml(layout, versions)
+    if len(files) == 1:
+        raise InputError(f"{task.folder} has no test set. Add one with `mtkit task add`.")
+    titles = "pair system id is_primary is_constrained is_baseline metric score signature"
+    files["scores.csv"] = Table([*map(Column, titles.split())], rows).render("csv")
+    write_folder(Path(output), "WMT export", files, overwrite, private=True)

@@ -1,0 +1,230 @@
+"""Scored systems, with any tests and checks made on them, as JSON, tables or a data frame."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
+
+from mtkit.metrics import Comparison, Result, Scorer, compare, get_metric, to_frame
+from mtkit.metrics.significance import DEFAULT_SEED, check_test
+
+from ..formats.display.table import Cell, Column, Table, escape_markdown, stack
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from mtkit.metrics.verify import Check
+
+_COUNTS = ("length", "edits", "substitutions", "deletions", "insertions")
+_DETAIL_TITLES = {
+    **{f"bleu_{order}": f"BLEU-{order}" for order in range(1, 5)},
+    **{f"precision_{order}": f"P{order}" for order in range(1, 5)},
+    "brevity_penalty": "BP",
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Evaluation:
+    """Scored systems. It prints as a table, and `to_frame` gives the numbers.
+
+    `hypotheses`, `results` and `checks` have an entry for each system, in the order given.
+    """
+
+    scorer: Scorer
+    hypotheses: Sequence[list[str]]
+    results: Sequence[Result]
+    warnings: Sequence[str] = ()
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    test: dict[str, Any] = field(default_factory=dict)
+    checks: Sequence[Sequence[Check]] = ()
+
+    def compared(
+        self, test: str = "bootstrap", samples: int | None = None, seed: int = DEFAULT_SEED
+    ) -> Evaluation:
+        """With 95% intervals, paired tests and rank ranges for every metric.
+
+        `test` is "bootstrap" or "randomization". Tables show the p-value against the first system.
+        """
+        settings: dict[str, Any] = {
+            "test": test,
+            "samples": check_test(test, samples, seed),
+            "seed": seed,
+        }
+        comparisons = {
+            name: compare(self.results, name, **settings) for name in self.scorer.metrics
+        }
+        return replace(self, comparisons=comparisons, test=settings)
+
+    def verified(self) -> Evaluation:
+        """With every score recomputed by its reference library. See `differences`."""
+        from mtkit.metrics.verify import verify
+
+        systems = zip(self.hypotheses, self.results, strict=True)
+        return replace(self, checks=[verify(self.scorer, *system) for system in systems])
+
+    @property
+    def differences(self) -> list[str]:
+        """A sentence for each score that its reference library does not confirm."""
+        return [
+            f"{result.name}: {check.metric} is {check.score!r}, but {check.library} gives "
+            f"{check.expected!r}."
+            for result, checks in zip(self.results, self.checks, strict=False)
+            for check in checks
+            if not check.passed
+        ]
+
+    def verdict(self) -> str:
+        """What `verified` found, in one line."""
+        checks = [check for system in self.checks for check in system]
+        sentences = []
+        if checks:
+            libraries = ", ".join(sorted({check.library for check in checks}))
+            sentences.append(
+                f"{sum(check.passed for check in checks)} of {len(checks)} scores verified with "
+                f"{libraries}; the largest difference is {max(c.difference for c in checks):.0e}."
+            )
+        if others := sorted(self.scorer.metrics.keys() - {check.metric for check in checks}):
+            sentences.append(f"Not verified, for want of a reference library: {', '.join(others)}.")
+        return " ".join(sentences)
+
+    def to_frame(self, *, segments: bool = False) -> pd.DataFrame:
+        """A row for each system, or with `segments` for each system and segment.
+
+        Once `compared`, a metric such as `bleu` also has `bleu_low` and `bleu_high`, its interval,
+        and `bleu_p`, against the first system.
+        """
+        import pandas as pd
+
+        if segments:
+            frames = [result.to_frame(segments=True) for result in self.results]
+            names = [result.name for result in self.results]
+            return pd.concat(frames, keys=names, names=["system"])
+        frame = to_frame(self.results)
+        for name, comparison in self.comparisons.items():
+            frame[[f"{name}_low", f"{name}_high"]] = comparison.intervals
+            frame[f"{name}_p"] = [float("nan"), *comparison.p_values[0, 1:]]
+        return frame
+
+    def p_values(self, metric: str) -> pd.DataFrame:
+        """The two-sided p-value of each pair of systems, from `compared` or with its defaults."""
+        import pandas as pd
+
+        comparison = self.comparisons.get(get_metric(metric).name) or compare(self.results, metric)
+        names = [result.name for result in self.results]
+        return pd.DataFrame(comparison.p_values, names, names)
+
+    def __repr__(self) -> str:
+        return "".join(f"Warning: {each}\n" for each in self.warnings) + self.render().rstrip()
+
+    def _repr_markdown_(self) -> str:
+        warnings = (f"**Warning:** {escape_markdown(each)}\n\n" for each in self.warnings)
+        return "".join(warnings) + self.render("markdown")
+
+    def to_json(self, *, segments: bool = False) -> dict[str, Any]:
+        systems = [
+            {"name": result.name, "scores": dict(self._scores_json(index, segments))}
+            for index, result in enumerate(self.results)
+        ]
+        return {"systems": systems} | ({"comparison": self.test} if self.test else {})
+
+    def render(
+        self, format: str = "table", *, segments: bool = False, details: bool = False
+    ) -> str:
+        """JSON always has the details. In a table, they and comparisons go metric by metric."""
+        if format.lower() == "json":
+            return json.dumps(self.to_json(segments=segments), ensure_ascii=False, indent=2) + "\n"
+        if segments:
+            tables = [self._segment_table(format)]
+        elif details or self.comparisons:
+            by_metric = {(name,): self._metric_table(name, details) for name in self.scorer.metrics}
+            csv = format.lower() == "csv"
+            tables = [stack(["Metric"], by_metric)] if csv else list(by_metric.values())
+        else:
+            rows: list[list[Cell]] = [
+                [result.name, *(score.score for score in result.scores.values())]
+                for result in self.results
+            ]
+            tables = [Table([Column("System"), *self._score_columns(format)], rows)]
+        tables[-1] = replace(tables[-1], notes=list(self._notes()))
+        return "\n".join(table.render(format) for table in tables)
+
+    def _scores_json(self, system: int, segments: bool) -> Iterator[tuple[str, dict[str, Any]]]:
+        checks = {check.metric: check for check in self.checks[system]} if self.checks else {}
+        for name, score in self.results[system].scores.items():
+            entry = {"score": score.score, "signature": score.signature, "details": score.details}
+            if comparison := self.comparisons.get(name):
+                entry["interval"] = comparison.intervals[system].tolist()
+                if system:
+                    entry["p_value"] = comparison.p_values[system, 0].item()
+                entry["p_values"] = comparison.p_values[system].tolist()
+                entry["rank_range"] = comparison.rank_ranges[system].tolist()
+                entry["cluster"] = comparison.clusters[system].item()
+            if check := checks.get(name):
+                entry["verification"] = {
+                    "library": check.library,
+                    "score": check.expected,
+                    "passed": check.passed,
+                }
+            if segments:
+                entry["segments"] = (
+                    self.scorer.metrics[name].segment_scores(score.statistics).tolist()
+                )
+            yield name, entry
+
+    def _title(self, name: str) -> str:
+        metric = self.scorer.metrics[name]
+        return metric.title + ("" if metric.higher_is_better else " ↓")
+
+    def _score_columns(self, format: str) -> list[Column]:
+        """CSV is for programs, so it names metrics as JSON does."""
+        csv = format.lower() == "csv"
+        return [Column(name if csv else self._title(name), True) for name in self.scorer.metrics]
+
+    def _segment_table(self, format: str) -> Table:
+        rows: list[list[Cell]] = []
+        for result in self.results:
+            scores = zip(
+                *(column.tolist() for column in result.segment_scores().values()), strict=True
+            )
+            rows += ([result.name, line, *cells] for line, cells in enumerate(scores, 1))
+        return Table([Column("System"), Column("Line", True), *self._score_columns(format)], rows)
+
+    def _metric_table(self, name: str, details: bool) -> Table:
+        scores = [result.scores[name] for result in self.results]
+        cells: dict[Column, Sequence[Cell]] = {
+            Column("System"): [result.name for result in self.results],
+            Column("Score", True): [score.score for score in scores],
+        }
+        if comparison := self.comparisons.get(name):
+            low, high = comparison.intervals.T.tolist()
+            cells |= {Column("95% low", True): low, Column("95% high", True): high}
+            if len(scores) > 1:
+                best, worst = comparison.rank_ranges.T.tolist()
+                cells |= {
+                    Column("p", True, 4): [None, *comparison.p_values[0, 1:].tolist()],
+                    Column("Best rank", True): best,
+                    Column("Worst rank", True): worst,
+                    Column("Cluster", True): comparison.clusters.tolist(),
+                }
+        for key in scores[0].details if details else ():
+            title = _DETAIL_TITLES.get(key, key.replace("_", " ").capitalize())
+            decimals = 0 if key.endswith(_COUNTS) else 3 if key == "brevity_penalty" else 2
+            cells[Column(title, True, decimals)] = [score.details.get(key) for score in scores]
+        return Table(list(cells), list(zip(*cells.values(), strict=True)), title=self._title(name))
+
+    def _notes(self) -> Iterator[str]:
+        if not all(metric.higher_is_better for metric in self.scorer.metrics.values()):
+            yield "↓ Lower is better."
+        if self.test:
+            sampling = "{samples:,} samples, seed {seed}".format(**self.test)
+            if len(self.results) > 1:
+                test, first = self.test["test"], self.results[0].name
+                yield f"p: paired {test} test against {first}; {sampling}."
+                yield "Ranks and clusters come from testing every pair, at p < 0.05."
+            else:
+                yield f"Bootstrap intervals; {sampling}."
+        yield from self.scorer.signatures.values()
+        if self.checks:
+            yield self.verdict()

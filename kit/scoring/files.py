@@ -1,0 +1,168 @@
+"""The files that `mtkit score` takes, read into lists of segments that line up."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from mtkit.metrics.segments import check_references, check_segments
+
+from ..base.errors import InputError
+from ..base.languages import target_tag
+from ..formats.text import decode, drop_surplus_blanks, read_bytes, split_lines
+
+if TYPE_CHECKING:
+    from ..formats.detection import Format
+    from ..formats.documents import Key
+
+File = str | os.PathLike[str]
+Files = Iterable[File] | File
+
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A system or a reference. `label` places it in messages; `keys` are a WMT file's ids."""
+
+    name: str
+    label: str
+    lines: list[str]
+    keys: "list[Key] | None" = None
+
+
+def read_files(
+    hypotheses: Files, references: Files, language: str | None
+) -> tuple[list[Text], list[Text]]:
+    """The systems and the references. A WMT file gives all that it holds of either."""
+    system_paths, reference_paths = (
+        _paths(hypotheses, "hypothesis"),
+        _paths(references, "reference"),
+    )
+    if [*system_paths, *reference_paths].count(Path("-")) > 1:
+        raise InputError("Standard input can be read only once. Name a file for the others.")
+    target = target_tag(language) if language else None
+    wanted = [text for path in reference_paths for text in _read(path, "", "ref", target)]
+    systems = [
+        text
+        for path, name in zip(system_paths, system_names(system_paths), strict=True)
+        for text in _read(path, name, "hyp", target)
+    ]
+    systems = [
+        replace(text, name=name)
+        for text, name in zip(systems, _numbered(text.name for text in systems), strict=True)
+    ]
+    # A test suite's segments have no reference, and are left out.
+    if keys := _all_keys(wanted) or _all_keys(systems):
+        wanted = [_in_order(text, keys, complete=False) for text in wanted]
+        systems = [_in_order(text, keys, complete=True) for text in systems]
+    return _of_one_length(systems, wanted)
+
+
+def system_names(paths: Sequence[Path]) -> list[str]:
+    """Each file's name, or its whole path where two share a name, numbered if that repeats too."""
+    namesakes = Counter(path.name for path in set(paths))
+    return _numbered(
+        "stdin" if str(path) == "-" else path.name if namesakes[path.name] == 1 else str(path)
+        for path in paths
+    )
+
+
+def _numbered(names: Iterable[str]) -> list[str]:
+    taken: dict[str, None] = {}
+    for name in names:
+        choices = chain([name], (f"{name} ({number})" for number in count(2)))
+        taken[next(each for each in choices if each not in taken)] = None
+    return list(taken)
+
+
+def _paths(files: Files, kind: str) -> list[Path]:
+    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
+    if not paths:
+        raise InputError(f"Name at least one {kind} file.")
+    return paths
+
+
+def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | None) -> list[Text]:
+    label, data = "standard input" if str(path) == "-" else str(path), read_bytes(path)
+    format: Format = "text"
+    # Markup can have the right number of lines, and would then get a meaningless score.
+    if path.suffix.lower() in _TABLE_SUFFIXES or re.match(rb"(?:\xef\xbb\xbf)?\s*[<{]", data):
+        from ..formats.detection import detect, read_dataset
+        from ..formats.documents import segments_of
+
+        format = detect(label, data)
+    if format == "text":
+        return [Text(name, label, check_segments(split_lines(decode(data, label)), label))]
+    if format not in ("xml", "sgml"):
+        raise InputError(
+            f"{label} is {'a table' if format == 'table' else format.upper()}, and this command "
+            "reads WMT's XML and SGML, or plain text, one segment a line. Save it so, as .txt; or "
+            "use 'mtkit task add' and 'mtkit submit', which read tables and JSONL."
+        )
+    dataset = read_dataset(label, data, format)
+    versions = dataset.having(role, language)
+    kind = "references" if role == "ref" else "translations"
+    if not versions:
+        into = f" into '{language}'" if language else ""
+        raise InputError(f"{label} holds no {kind}{into}. Check the file and the direction.")
+    if len(languages := sorted({version.language for version in versions})) > 1 and not language:
+        raise InputError(f"{label} holds {kind} in {', '.join(languages)}. Choose one with -l.")
+    # The source sets the order, which plain text beside this file is taken to follow.
+    places = {document.id: place for place, document in enumerate(dataset.layout.documents)}
+    given = dict.fromkeys(key for version in versions for key in version.segments)
+    keys = list(dict.fromkeys([*(key for key in dataset.layout.keys if key in given), *given]))
+    keys.sort(key=lambda key: places[key[0]])
+    texts = []
+    for version in versions:
+        segments = segments_of(version, dataset.layout, label)
+        own = keys if role == "ref" else [key for key in keys if key in segments]
+        place = f"{label} ({version.name})" if version.name else label
+        lines = check_segments([segments.get(key, "") for key in own], place)
+        texts.append(Text(version.name or name, place, lines, own))
+    return texts
+
+
+def _all_keys(texts: Sequence[Text]) -> "list[Key]":
+    return list(dict.fromkeys(key for text in texts for key in text.keys or ()))
+
+
+def _in_order(text: Text, keys: "list[Key]", complete: bool) -> Text:
+    if text.keys is None:
+        return text
+    from ..formats.documents import describe
+
+    segments = dict(zip(text.keys, text.lines, strict=True))
+    if complete and (missing := [key for key in keys if key not in segments]):
+        raise InputError(
+            f"{text.label} lacks {len(missing):,} of {len(keys):,} segments, such as "
+            f"{describe(missing[0])}. Give a translation for each, blank if there is none."
+        )
+    return replace(text, lines=[segments.get(key, "") for key in keys])
+
+
+def _of_one_length(systems: list[Text], references: list[Text]) -> tuple[list[Text], list[Text]]:
+    # Blank lines at the end are surplus only where no file has text.
+    last_text = max(len(drop_surplus_blanks(text.lines, 0)) for text in references + systems)
+    length = max(len(drop_surplus_blanks(text.lines, last_text)) for text in references)
+    longest = next(text for text in references if len(text.lines) >= length)
+
+    def fit(text: Text, fix: str) -> Text:
+        lines = drop_surplus_blanks(text.lines, length)
+        if len(lines) != length:
+            raise InputError(
+                f"{text.label} has {len(lines):,} line{'s' * (len(lines) != 1)}, but "
+                f"{longest.label} has {length:,}. {fix}"
+            )
+        return replace(text, lines=lines)
+
+    references = [
+        fit(t, "Leave a line blank where this file has no reference.") for t in references
+    ]
+    check_references([text.lines for text in references], [text.label for text in references])
+    systems = [fit(t, "Give one line for each, blank if it has no translation.") for t in systems]
+    return systems, references

@@ -1,0 +1,116 @@
+"""Scoring several systems without a task."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
+from typing import TYPE_CHECKING
+
+from mtkit.metrics import Scorer
+from mtkit.metrics.segments import References, check_hypotheses
+
+from ..base.errors import InputError
+from .evaluation import Evaluation
+from .files import Files, read_files
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# What gets scored as text although it seldom is: a sign to look for, its pattern, and the advice.
+_RESIDUE = (
+    ("@@", r"@@(?: |$)", "BPE markers (@@)", "Join the pieces first."),
+    ("▁", "▁", "SentencePiece markers (▁)", "Decode the pieces first."),
+    ("\t", r"\S\t+\S", "tabs between words", "Give each file one column of text."),
+    ("\u09f7", "\u09f7$", "U+09F7, a currency sign, for the danda", "Replace it with U+0964."),
+)
+_RESIDUE_SHARE = 0.05
+
+
+def score_systems(
+    systems: Mapping[str, Iterable[str]] | pd.DataFrame,
+    references: References,
+    *,
+    language: str | None = None,
+    metrics: Iterable[str] | None = None,
+    recipe: str = "standard",
+    lowercase: bool = False,
+    meteor_synonyms: bool = False,
+) -> Evaluation:
+    """Score `{name: hypotheses}`, or a data frame with a column for each system.
+
+    The references and the options are those of `mtkit.score`.
+
+    >>> score_systems({"baseline": baseline, "mine": mine}, references).compared()
+    """
+    if not (isinstance(systems, Mapping) or hasattr(systems, "columns")) or not list(systems):
+        raise InputError(
+            "systems: expected {name: hypotheses}, or a data frame with a column for each. "
+            "For one list of hypotheses, use mtkit.score; for files, mtkit.score_files."
+        )
+    scorer = Scorer(
+        references,
+        language=language,
+        metrics=metrics,
+        recipe=recipe,
+        lowercase=lowercase,
+        meteor_synonyms=meteor_synonyms,
+    )
+    # An iterator can be read only once, and a Series passes its index on to the result.
+    given = [list(each) if isinstance(each, Iterator) else each for _, each in systems.items()]
+    names = [str(name) for name in systems]
+    labels = [f"Reference {number + 1}" for number in range(len(scorer.references))]
+    return _evaluate(scorer, given, names, [*labels, *names])
+
+
+def score_files(
+    hypotheses: Files,
+    references: Files,
+    *,
+    language: str | None = None,
+    metrics: Iterable[str] | None = None,
+    recipe: str = "standard",
+    lowercase: bool = False,
+    meteor_synonyms: bool = False,
+) -> Evaluation:
+    """Score one or more files of hypotheses against one or more of references, as `mtkit score`.
+
+    A file is text with a segment on each line, or WMT's XML or SGML. `-` is standard input. All
+    are read and checked before any is scored. The options are those of `mtkit.score`.
+
+    >>> score_files(["baseline.en", "mine.en"], "test.en", language="bn-en").compared()
+    """
+    systems, wanted = read_files(hypotheses, references, language)
+    scorer = Scorer(
+        [text.lines for text in wanted],
+        language=language,
+        metrics=metrics,
+        recipe=recipe,
+        lowercase=lowercase,
+        meteor_synonyms=meteor_synonyms,
+    )
+    labels = [text.label for text in (*wanted, *systems)]
+    return _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
+
+
+def _evaluate(
+    scorer: Scorer, systems: Sequence[Iterable[str]], names: list[str], labels: list[str]
+) -> Evaluation:
+    """`labels` names each reference and then each system in warnings."""
+    lines = list(map(check_hypotheses, systems, repeat(scorer.references), names))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(pool.map(scorer.score, systems, names))
+    texts = zip(labels, [*scorer.references, *lines], strict=True)
+    return Evaluation(scorer, lines, results, [each for text in texts for each in _residue(*text)])
+
+
+def _residue(name: str, lines: Sequence[str]) -> Iterator[str]:
+    for sign, pattern, what, fix in _RESIDUE:
+        found = [n for n, line in enumerate(lines, 1) if sign in line and re.search(pattern, line)]
+        if len(found) > _RESIDUE_SHARE * len(lines):
+            yield (
+                f"{name} has {what} in {len(found):,} of {len(lines):,} lines, first in line "
+                f"{found[0]}, and was scored as it is. {fix}"
+            )

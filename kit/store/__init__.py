@@ -1,0 +1,1 @@
+"""The task's SQLite file: the connection, the schema and its migrations."""

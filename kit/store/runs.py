@@ -1,0 +1,147 @@
+"""Submitted runs, and which of a team's is its primary one."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ..task import Task, Track
+from ..task.teams import find_team
+from .connection import reading
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    team_id: int
+    team: str
+    track: str
+    phase: str
+    file_name: str
+    sha256: str
+    received_at: datetime
+    description: str
+    constrained: bool
+    baseline: bool
+    doubts: tuple[str, ...]
+    withdrawn: bool
+    set_aside: str | None
+    primary: bool
+    source_hash: str
+    basis: str
+
+    @property
+    def counts(self) -> bool:
+        return not self.withdrawn and self.set_aside is None
+
+    @property
+    def label(self) -> str:
+        """A name that no other run of the track has."""
+        return self.team if self.primary else f"{self.team} (run {self.id})"
+
+    @property
+    def marks(self) -> list[str]:
+        marks = {
+            "baseline": self.baseline,
+            "contrastive": self.counts and self.phase == "test" and not self.primary,
+            "unconstrained": not self.constrained,
+            "checks overruled": bool(self.doubts),
+            "withdrawn": self.withdrawn,
+            "set aside": self.set_aside is not None,
+        }
+        return [mark for mark, holds in marks.items() if holds]
+
+    def to_json(self) -> dict[str, Any]:
+        """What anyone may know of a run. The file's name and hash are the team's own business."""
+        return {
+            "name": self.team,
+            "run": self.id,
+            "track": self.track,
+            "phase": self.phase,
+            "received_at": self.received_at.isoformat(timespec="seconds"),
+            "description": self.description,
+            "primary": self.primary,
+            "constrained": self.constrained,
+            "baseline": self.baseline,
+            "checks_overruled": bool(self.doubts),
+            "withdrawn": self.withdrawn,
+        }
+
+
+def select_runs(
+    database: sqlite3.Connection,
+    track: str | None = None,
+    phase: str | None = None,
+    team_id: int | None = None,
+) -> list[Run]:
+    """Runs in the order received, withdrawn ones included.
+
+    A team's primary run in a track is the one it chose, or else its latest. One that was entered
+    as contrastive is primary only for want of any other.
+    """
+    filters = {"track": track, "phase": phase, "team_id": team_id}
+    conditions = [f"{column} = :{column}" for column, value in filters.items() if value is not None]
+    rows = database.execute(
+        "SELECT runs.*, teams.name AS team, phase = 'test' AND withdrawn_at IS NULL "
+        "AND set_aside IS NULL AND row_number() OVER ("
+        "  PARTITION BY track, phase, team_id ORDER BY withdrawn_at IS NULL AND set_aside IS NULL "
+        "  DESC, chosen DESC, received_at DESC, runs.id DESC) = 1 AS is_primary "
+        f"FROM runs JOIN teams ON teams.id = team_id WHERE {' AND '.join(conditions) or 'TRUE'} "
+        "ORDER BY received_at, runs.id",
+        filters,
+    )
+    return [_run(row) for row in rows]
+
+
+def team_runs(database: sqlite3.Connection, team: str, track: str, phase: str) -> list[Run]:
+    team_id = find_team(database, team)
+    return select_runs(database, track, phase, team_id) if team_id else []
+
+
+def select_run(database: sqlite3.Connection, run_id: int) -> Run | None:
+    if not 0 < run_id < 2**63:
+        return None
+    entry = "SELECT track, phase, team_id FROM runs WHERE id = ?"
+    row = database.execute(entry, (run_id,)).fetchone()
+    return row and next(run for run in select_runs(database, *row) if run.id == run_id)
+
+
+def primary_runs(task: Task, track: Track) -> list[Run]:
+    with reading(task) as database:
+        return [run for run in select_runs(database, track.name, "test") if run.primary]
+
+
+def stored_segments(task: Task, run: Run) -> list[str]:
+    """A run's translation. For anyone but the organizer, go through `access.translation`."""
+    with reading(task) as database:
+        row = database.execute("SELECT segments FROM files WHERE run_id = ?", (run.id,)).fetchone()
+    return json.loads(row["segments"])
+
+
+def stored_file(task: Task, run: Run) -> bytes:
+    with reading(task) as database:
+        row = database.execute("SELECT content FROM files WHERE run_id = ?", (run.id,)).fetchone()
+    return row["content"]
+
+
+def _run(row: sqlite3.Row) -> Run:
+    return Run(
+        id=row["id"],
+        team_id=row["team_id"],
+        team=row["team"],
+        track=row["track"],
+        phase=row["phase"],
+        file_name=row["file_name"],
+        sha256=row["sha256"],
+        received_at=datetime.fromisoformat(row["received_at"]),
+        description=row["description"],
+        constrained=bool(row["constrained"]),
+        baseline=bool(row["baseline"]),
+        doubts=tuple(json.loads(row["doubts"])),
+        withdrawn=row["withdrawn_at"] is not None,
+        set_aside=row["set_aside"],
+        primary=bool(row["is_primary"]),
+        source_hash=row["source_hash"],
+        basis=row["basis"],
+    )

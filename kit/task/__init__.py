@@ -1,0 +1,201 @@
+"""A task folder: where its rules, its public text and its hidden references lie."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import count, takewhile
+from pathlib import Path
+from typing import Self
+
+from ..base.atomic import write_text
+from ..base.errors import InputError, unknown
+from ..formats.text import (
+    decode,
+    drop_surplus_blanks,
+    join_lines,
+    read_bytes,
+    read_lines,
+    split_lines,
+)
+from .rules import Rules, read_rules
+
+RULES_FILE = "task.toml"
+
+
+@dataclass(frozen=True)
+class Track:
+    """One language pair of a task. A split is `train`, `dev` or `test`."""
+
+    folder: Path
+    name: str
+    source_language: str
+    target_language: str
+
+    @property
+    def public(self) -> Path:
+        return self.folder / "public" / self.name
+
+    @property
+    def private(self) -> Path:
+        return self.folder / "private" / self.name
+
+    @property
+    def card_path(self) -> Path:
+        return self.public / "CARD.md"
+
+    def source_path(self, split: str) -> Path:
+        return self.public / f"{split}.{self.source_language}"
+
+    def ids_path(self, split: str) -> Path:
+        """Document and segment ids, for a split that came with them."""
+        return self.public / f"{split}.ids.json"
+
+    def reference_path(self, split: str, number: int = 1) -> Path:
+        """`dev.en`, then `dev.en.2` and so on. Test references are private."""
+        folder = self.private if split == "test" else self.public
+        return folder / f"{split}.{self.target_language}{f'.{number}' if number > 1 else ''}"
+
+    def reference_paths(self, split: str) -> list[Path]:
+        return list(takewhile(Path.is_file, (self.reference_path(split, n) for n in count(1))))
+
+    def has(self, split: str) -> bool:
+        return self.source_path(split).is_file()
+
+    def sources(self, split: str) -> list[str]:
+        if not self.has(split):
+            fix = (
+                f"Add the track again, with all its data, --{split} and --replace."
+                if (self.folder / "private").is_dir()
+                else "Download the task again once the organizers have released it."
+            )
+            raise InputError(f"{self.folder}: track {self.name} has no {split} set. {fix}")
+        return read_lines(self.source_path(split))
+
+    def references(self, split: str) -> list[list[str]]:
+        """One list of segments for each reference. For `train`, the targets are the only one."""
+        expected = len(self.sources(split))
+        references = []
+        for path in self.reference_paths(split) or [self.reference_path(split)]:
+            references.append(drop_surplus_blanks(read_lines(path), expected))
+            if len(references[-1]) != expected:
+                raise InputError(
+                    f"{path} has {len(references[-1]):,} lines, but {self.source_path(split)} has "
+                    f"{expected:,}. Give each source line one reference line."
+                )
+        return references
+
+
+@dataclass(frozen=True)
+class Task:
+    """A task as it stood when opened. Opening is cheap, so a server does it for each request."""
+
+    folder: Path
+    rules: Rules
+
+    @classmethod
+    def open(cls, folder: "str | Path | Task") -> Self:
+        folder = folder.folder if isinstance(folder, Task) else Path(folder)
+        if not (folder / RULES_FILE).is_file():
+            raise InputError(f"{folder} is not a task: {_why_no_task(folder)}")
+        return cls(folder, read_rules(folder / RULES_FILE))
+
+    @classmethod
+    def create(cls, folder: Path, name: str | None = None) -> Self:
+        """A task with one open test phase and no tracks."""
+        import tomlkit
+
+        if (folder / RULES_FILE).exists():
+            raise InputError(f"{folder} is a task already. Choose another folder.")
+        rules = tomlkit.parse(files(__name__).joinpath("template.toml").read_text("utf-8"))
+        rules["name"] = name or folder.resolve().name
+        (folder / "public").mkdir(parents=True, exist_ok=True)
+        (folder / "private").mkdir(mode=0o700, exist_ok=True)
+        if not (folder / "private" / "seed").exists():
+            write_text(folder / "private" / "seed", secrets.token_hex(16) + "\n")
+        write_text(folder / RULES_FILE, tomlkit.dumps(rules))
+        return cls.open(folder)
+
+    def register(self, track: Track) -> Self:
+        """List a track in the rules, keeping the organizer's remarks and layout."""
+        import tomlkit
+
+        if track.name in self.rules.tracks:
+            return self
+        path = self.folder / RULES_FILE
+        rules = tomlkit.parse(join_lines(split_lines(decode(read_bytes(path), str(path)))))
+        key = next((key for key in rules if key.lower() == "tracks"), "tracks")
+        tracks = rules.setdefault(key, tomlkit.table(is_super_table=True))
+        tracks[track.name] = {"source": track.source_language, "target": track.target_language}
+        write_text(path, tomlkit.dumps(rules))
+        return self.open(self.folder)
+
+    @property
+    def is_organizer(self) -> bool:
+        return (self.folder / "private").is_dir()
+
+    @property
+    def private(self) -> Path:
+        if not self.is_organizer:
+            raise InputError(
+                f"{self.folder} is a participant's copy: it has no private/ folder. "
+                "This needs the organizer's copy, or the address of their server."
+            )
+        return self.folder / "private"
+
+    @property
+    def lock_path(self) -> Path:
+        """Held while a track's files change or are copied."""
+        return self.private / "files.lock"
+
+    def seed(self, *purpose: str) -> int:
+        """A secret seed, the same each time for the same purpose."""
+        secret = read_bytes(self.private / "seed").strip()
+        return int(digest([secret, *(part.encode() for part in purpose)])[:16], 16)
+
+    @property
+    def tracks(self) -> list[Track]:
+        return [
+            Track(self.folder, name, languages.source, languages.target)
+            for name, languages in self.rules.tracks.items()
+        ]
+
+    def track(self, name: str | None = None) -> Track:
+        """A track by its codes or its languages' names. The only track needs no name."""
+        tracks = {track.name: track for track in self.tracks}
+        if name is None:
+            if len(tracks) == 1:
+                return self.tracks[0]
+            if not tracks:
+                raise InputError("The task has no tracks. Add one with `mtkit task add`.")
+            raise InputError(f"Name a track with --track. Choose from: {', '.join(tracks)}.")
+        if name.lower() in tracks:
+            return tracks[name.lower()]
+        from ..base.languages import parse_pair
+
+        try:
+            return tracks["-".join(parse_pair(name)).lower()]
+        except (InputError, KeyError):
+            raise unknown("track", name, tracks) from None
+
+    def chosen_tracks(self, name: str | None) -> list[Track]:
+        """The named track, or all of them."""
+        return self.tracks if name is None else [self.track(name)]
+
+
+def _why_no_task(path: Path) -> str:
+    if path.is_file():
+        unzip = "Unzip it, and name" if path.suffix.lower() == ".zip" else "Name"
+        return f"it is a file. {unzip} the folder that holds {RULES_FILE}."
+    if not path.exists():
+        return (
+            "there is no such folder. Check the path, or make a task with `mtkit task add`. "
+            "Where a command takes a server's address, begin it with https:// or http://."
+        )
+    return f"it has no {RULES_FILE}. Name a task's folder, or make one with `mtkit task add`."
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    """SHA-256 of a sequence, in which moving a boundary changes the result."""
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()

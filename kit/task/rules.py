@@ -1,0 +1,235 @@
+"""The rules of a task, as `task.toml` states them."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime, time, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+
+from ..base.errors import InputError, unknown
+from ..formats.text import decode, read_bytes, split_lines
+from ..formats.toml import parse_toml
+
+FORMAT = 1
+MAX_RULES_BYTES = 2**20
+HUMAN = "human"
+
+PhaseName = Literal["dev", "test"]
+PHASES: tuple[PhaseName, ...] = get_args(PhaseName)
+
+_FOLD_CASE = BeforeValidator(
+    lambda value: value.strip().lower() if isinstance(value, str) else value
+)
+_Name = Annotated[str, _FOLD_CASE]
+# A language code becomes part of file names.
+_Code = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$"), _FOLD_CASE]
+_Count = Annotated[int, Field(gt=0, strict=True)]
+# In place of pydantic's words, where those name a Python type.
+_FIXES = {
+    "int_type": "Write a whole number, without quotes",
+    "tuple_type": 'Write a list, like ["bleu", "chrf"]',
+    "model_type": "This is a section. Put its name in [brackets], with its settings below",
+}
+
+
+def zone_key(name: str) -> str:
+    """The IANA spelling of a time zone. AoE is "anywhere on Earth", UTC-12."""
+    if name == "UTC":
+        return name
+    zones = {zone.lower(): zone for zone in available_timezones()} | {"aoe": "Etc/GMT+12"}
+    if name.strip().lower() not in zones:
+        raise ValueError(f"Unknown time zone '{name}'. Write one like 'Asia/Dhaka', 'UTC' or 'AoE'")
+    return zones[name.strip().lower()]
+
+
+def parse_time(value: str | date, zone: tzinfo, *, day_end: bool = False) -> datetime:
+    """A moment in `zone`, unless it names its own offset. A bare date is the day's start or end."""
+    if isinstance(value, str):
+        text = value.strip()
+        try:
+            value = (date if len(text) <= 10 else datetime).fromisoformat(text)
+        except ValueError:
+            raise InputError(
+                f"'{value}' is not a time. Write it like 2030-03-15 23:59, year first."
+            ) from None
+    if not isinstance(value, datetime):
+        value = datetime.combine(value, time.max if day_end else time.min)
+    return value if value.tzinfo else value.replace(tzinfo=zone)
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        folded = {}
+        for key, value in table.items():
+            name = key.lower().replace("-", "_")
+            if name not in cls.model_fields:
+                raise _KeyError(key, str(unknown("setting", key, cls.model_fields)))
+            if name in folded:
+                raise _KeyError(key, f"'{name}' is set twice. Keep one.")
+            folded[name] = value
+        return folded
+
+
+class _KeyError(ValueError):
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Scoring(_Section):
+    recipe: Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE] = "standard"
+    metrics: tuple[_Name, ...] = Field(
+        ("bleu", "sacrebleu", "meteor", "ter", "wer", "rouge-l", "chrf", "chrf++", "gleu"),
+        min_length=1,
+    )
+    lowercase: bool = False
+    meteor_synonyms: bool = False
+    ranking_metric: _Name = "chrf++"
+    skipped_tracks: Annotated[Literal["zero", "unranked"], _FOLD_CASE] = "zero"
+    show_scores: Annotated[Literal["published", "live", "partial"], _FOLD_CASE] = "published"
+    partial_share: float = Field(0.3, gt=0, lt=1)
+
+    @field_validator("metrics")
+    @classmethod
+    def _known_metrics(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        # Looking for plug-ins takes a while, so it is done only for a name that needs it.
+        for name in names:
+            if name not in cls.model_fields["metrics"].default:
+                from mtkit.metrics import metric_names
+
+                if name not in metric_names():
+                    raise unknown("metric", name, metric_names())
+        return tuple(dict.fromkeys(names))
+
+    @model_validator(mode="after")
+    def _ranks_by_a_computed_metric(self) -> Self:
+        if self.ranking_metric not in (*self.metrics, HUMAN):
+            error = unknown("ranking metric", self.ranking_metric, (*self.metrics, HUMAN))
+            raise _KeyError("ranking_metric", str(error))
+        return self
+
+    @property
+    def automatic_metric(self) -> str:
+        """The ranking metric, or what stands in for it where that is human judgment."""
+        candidates = (self.ranking_metric, "chrf++", *self.metrics)
+        return next(metric for metric in candidates if metric in self.metrics)
+
+
+class Phase(_Section):
+    """When runs are taken. Quotas count for each team and track."""
+
+    opens: datetime | None = None
+    closes: datetime | None = None
+    runs_per_team: _Count | None = None
+    runs_per_day: _Count | None = None
+
+    @field_validator("opens", "closes", mode="before")
+    @classmethod
+    def _in_task_zone(cls, value: Any, info: ValidationInfo) -> datetime:
+        if not isinstance(value, str | date):
+            raise ValueError("Write a date and time, like 2030-03-15 23:59:59")
+        zone = (info.context or {}).get("zone", ZoneInfo("UTC"))
+        return parse_time(value, zone, day_end=info.field_name == "closes")
+
+    @model_validator(mode="after")
+    def _opens_first(self) -> Self:
+        if self.opens and self.closes and self.closes <= self.opens:
+            raise _KeyError("closes", "The phase closes before it opens. Correct one of the times.")
+        return self
+
+    def has_opened(self, moment: datetime) -> bool:
+        return self.opens is None or self.opens <= moment
+
+    def has_closed(self, moment: datetime) -> bool:
+        return self.closes is not None and self.closes < moment
+
+
+class Phases(_Section):
+    dev: Phase | None = None
+    test: Phase = Phase()
+
+
+class Languages(_Section):
+    source: _Code
+    target: _Code
+
+
+class Rules(_Section):
+    format: int = FORMAT
+    name: str = Field(min_length=1, max_length=200)
+    description: str = ""
+    timezone: Annotated[str, AfterValidator(zone_key)] = "UTC"
+    scoring: Scoring = Scoring()
+    phases: Phases = Phases()
+    tracks: dict[Annotated[_Name, Field(pattern=r"^[a-z][a-z0-9_-]*$")], Languages] = {}
+
+    @field_validator("timezone")
+    @classmethod
+    def _zone_for_phases(cls, name: str, info: ValidationInfo) -> str:
+        # Fields are validated in order, so the phases see this.
+        if info.context is not None:
+            info.context["zone"] = ZoneInfo(name)
+        return name
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def zone_name(self) -> str:
+        return "AoE" if self.timezone == "Etc/GMT+12" else self.timezone
+
+    def phase(self, name: str) -> Phase | None:
+        return self.phases.dev if name == "dev" else self.phases.test
+
+    def show_time(self, moment: datetime, precision: str = "minutes") -> str:
+        local = moment.astimezone(self.zone).replace(tzinfo=None)
+        return f"{local.isoformat(' ', precision)} {self.zone_name}"
+
+
+def read_rules(path: Path) -> Rules:
+    lines = split_lines(decode(read_bytes(path, MAX_RULES_BYTES), str(path)))
+    table = parse_toml(str(path), lines, FORMAT)
+    if "name" not in map(str.lower, table):
+        table["name"] = path.resolve().parent.name
+    try:
+        return Rules.model_validate(table, context={})
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first.get("ctx", {}).get("error")
+        keys = [key for key in first["loc"] if isinstance(key, str)]
+        if isinstance(cause, _KeyError):
+            keys.append(cause.key)
+        line = _line_of(keys, lines)
+        place = f"{path}, line {line}" if line else str(path)
+        message = str(cause or _FIXES.get(first["type"], first["msg"])).rstrip(".")
+        raise InputError(f"{place}, {'.'.join(keys)}: {message}.") from None
+
+
+def _line_of(keys: Sequence[str], lines: Sequence[str]) -> int | None:
+    """The line of a nested key: each part is looked for at or below the one before."""
+    found = None
+    for key in keys:
+        pattern = re.compile(rf"^[^#=]*(?<![\w-]){re.escape(key)}\"?\s*[=.\]]", re.IGNORECASE)
+        below = range((found or 1) - 1, len(lines))
+        found = next((index + 1 for index in below if pattern.search(lines[index])), found)
+    return found

@@ -1,0 +1,176 @@
+"""Teams, and the tokens that say who is calling. Only a token's hash is kept."""
+
+import hashlib
+import secrets
+import sqlite3
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from ..base.errors import InputError, unknown
+from ..base.refusals import NotAllowed, Refusal
+from ..formats.display.table import Column, Table, plain
+from ..store.connection import reading, stamp, writing
+from . import Task
+
+MAX_NAME_LENGTH = 80
+
+Role = Literal["public", "team", "organizer", "rater"]
+
+
+@dataclass(frozen=True)
+class Caller:
+    role: Role
+    name: str = ""
+    team_id: int | None = None
+    token_id: int | None = None
+
+    @property
+    def is_organizer(self) -> bool:
+        return self.role == "organizer"
+
+    def require(self, *roles: Role) -> None:
+        if self.role not in roles:
+            raise NotAllowed(f"This needs the token of: {' or '.join(roles)}.")
+
+
+PUBLIC = Caller("public")
+ORGANIZER = Caller("organizer")
+
+
+def clean_name(name: str) -> str:
+    cleaned = unicodedata.normalize("NFC", " ".join(name.split()))
+    if not name_key(cleaned) or len(cleaned) > MAX_NAME_LENGTH or plain(cleaned) != cleaned:
+        raise InputError(
+            f"{cleaned[:MAX_NAME_LENGTH]!r} cannot be a name. "
+            f"Use 1 to {MAX_NAME_LENGTH} visible characters."
+        )
+    return cleaned
+
+
+@lru_cache(maxsize=2**14)
+def name_key(name: str) -> str:
+    """What names have in common if they differ only in case, spacing or invisible characters."""
+    folded = unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("-", " ")
+    return "".join(c for c in folded if unicodedata.category(c)[0] not in "CZ")
+
+
+def find_team(database: sqlite3.Connection, name: str) -> int | None:
+    row = database.execute("SELECT id FROM teams WHERE key = ?", (name_key(name),)).fetchone()
+    return row and row["id"]
+
+
+def ensure_team(database: sqlite3.Connection, name: str) -> int:
+    name = clean_name(name)
+    query = "INSERT INTO teams (name, key, created_at) VALUES (?, ?, ?)"
+    row = (name, name_key(name), stamp())
+    return find_team(database, name) or database.execute(query, row).lastrowid or 0
+
+
+def require_no_baseline(database: sqlite3.Connection, *names: str) -> None:
+    """A team that took a baseline's name would own its runs, and displace them in the ranking."""
+    query = (
+        "SELECT key FROM teams JOIN runs ON team_id = teams.id "
+        "WHERE baseline AND withdrawn_at IS NULL"
+    )
+    taken = {key for (key,) in database.execute(query)}
+    if name := next((name for name in names if name_key(name) in taken), None):
+        raise Refusal(
+            f"'{name}' is a baseline's name. Give the team another, or add --baseline if this is "
+            "a run of that baseline."
+        )
+
+
+def team_names(task: Task) -> list[str]:
+    with reading(task) as database:
+        return [row["name"] for row in database.execute("SELECT name FROM teams ORDER BY key")]
+
+
+def add_token(task: Task, caller: Caller, name: str, role: Role = "team") -> str:
+    """A new token, which cannot be shown again. A team is created if need be."""
+    name = clean_name(name)
+    if not (token := add_tokens(task, caller, [name], role).get(name)):
+        raise InputError(f"The {role} '{name}' has a token already. Revoke it to get a new one.")
+    return token
+
+
+def add_tokens(
+    task: Task, caller: Caller, names: Sequence[str], role: Role = "team"
+) -> dict[str, str]:
+    """Tokens for those of `names` that have no live one, so a longer list can be given again."""
+    caller.require("organizer")
+    tokens = {}
+    with writing(task) as database:
+        query = "SELECT key FROM tokens WHERE role = ? AND revoked_at IS NULL"
+        holders = {key for (key,) in database.execute(query, (role,))}
+        for name in map(clean_name, names):
+            if name_key(name) in holders:
+                continue
+            holders.add(name_key(name))
+            # The prefix keeps a token from being read as a number by a spreadsheet.
+            tokens[name] = f"mtk_{secrets.token_hex(20)}"
+            team_id = ensure_team(database, name) if role == "team" else None
+            database.execute(
+                "INSERT INTO tokens (sha256, role, name, key, team_id, created_at) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                (_hash(tokens[name]), role, name, name_key(name), team_id, stamp()),
+            )
+        if role == "team":
+            require_no_baseline(database, *tokens)
+    return tokens
+
+
+def revoke(task: Task, caller: Caller, name: str, role: Role = "team") -> None:
+    """End a token. A team's runs stay."""
+    caller.require("organizer")
+    with writing(task) as database:
+        live = "role = ? AND revoked_at IS NULL"
+        if not database.execute(
+            f"UPDATE tokens SET revoked_at = ? WHERE {live} AND key = ?",
+            (stamp(), role, name_key(name)),
+        ).rowcount:
+            held = "SELECT role FROM tokens WHERE key = ? AND revoked_at IS NULL"
+            if other := database.execute(held, (name_key(name),)).fetchone():
+                raise InputError(f"'{name}' has no {role}'s token. Give --role {other['role']}.")
+            holders = database.execute(f"SELECT name FROM tokens WHERE {live}", (role,))
+            raise unknown(f"{role} with a token", name, [row["name"] for row in holders])
+
+
+def identify(task: Task, token: str) -> Caller:
+    with reading(task) as database:
+        row = database.execute(
+            "SELECT role, coalesce(teams.name, tokens.name), team_id, tokens.id FROM tokens "
+            "LEFT JOIN teams ON teams.id = team_id WHERE sha256 = ? AND revoked_at IS NULL",
+            (_hash(token.strip()),),
+        ).fetchone()
+    if row is None:
+        raise NotAllowed("This token is unknown or was revoked. Ask the organizers for a new one.")
+    return Caller(*row)
+
+
+def roster(task: Task, caller: Caller) -> Table:
+    """Every team, then every other holder of a token."""
+    caller.require("organizer")
+    state = (
+        "CASE WHEN count(tokens.id) = 0 THEN 'none' "
+        "WHEN count(tokens.id) > count(revoked_at) THEN 'active' ELSE 'revoked' END"
+    )
+    with reading(task) as database:
+        teams = database.execute(
+            f"SELECT teams.name, 'team', {state}, coalesce(runs, 0) FROM teams "
+            "LEFT JOIN tokens ON tokens.team_id = teams.id "
+            "LEFT JOIN (SELECT team_id AS id, count(*) AS runs FROM runs GROUP BY 1) AS counts "
+            "ON counts.id = teams.id GROUP BY teams.id ORDER BY teams.key"
+        ).fetchall()
+        others = database.execute(
+            f"SELECT name, role, {state}, NULL FROM tokens WHERE role != 'team' GROUP BY role, key"
+        ).fetchall()
+    columns = [Column("Name"), Column("Role"), Column("Token"), Column("Runs", numeric=True)]
+    return Table(columns, [tuple(row) for row in teams + others])
+
+
+def _hash(token: str) -> str:
+    # 160 random bits need no salt or slow hash.
+    return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()

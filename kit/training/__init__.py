@@ -1,0 +1,1 @@
+"""Baselines on a task's tracks: training, translating and sweeps."""

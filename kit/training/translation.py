@@ -1,0 +1,75 @@
+"""Translating a file with a trained run."""
+
+import tempfile
+from pathlib import Path
+
+from mtkit.baselines.folder import complete_overwrite
+from mtkit.baselines.translator import MAX_BEAM, Translator, check_beam
+
+from .. import baselines
+from ..base.errors import InputError
+from ..formats.detection import format_by_name
+from ..formats.text import write_lines
+from ..formats.translations import check_output_name, translate_file
+
+MAX_ATTENTION_MAPS = 20
+
+
+def translate(
+    run: Path,
+    source: Path,
+    output: Path | None = None,
+    *,
+    beam: int | None = None,
+    nbest: int | None = None,
+    attention: Path | None = None,
+) -> list[str]:
+    """Translate `source` (`-` is standard input), in any format, and return the lines.
+
+    They are also written to `output`, in the format that its suffix names. With `nbest`, a line is
+    `number ||| translation ||| score`, numbered from 0 as in Moses. `attention` is a folder for
+    pictures of the first `MAX_ATTENTION_MAPS` lines.
+    """
+    check_beam(beam)
+    if nbest is not None and not 1 <= nbest <= MAX_BEAM:
+        raise InputError(f"--nbest {nbest}: give a number from 1 to {MAX_BEAM}.")
+    if output is not None:
+        _check_output(output, source, nbest)
+    complete_overwrite(run)
+    record = baselines.read_record(run)
+    result: list[str] = []
+
+    def work(lines: list[str]) -> list[str]:
+        translator = baselines.load(run)
+        if attention is not None:
+            _draw(translator, lines, attention)
+        if nbest is None:
+            result.extend(translator.translate(lines, beam=beam))
+            return result
+        for number, candidates in enumerate(translator.nbest(lines, nbest, beam)):
+            result.extend(f"{number} ||| {text} ||| {score:.4f}" for text, score in candidates)
+        return lines
+
+    with tempfile.TemporaryDirectory() as scratch:
+        place = output if output is not None and nbest is None else Path(scratch, "unused.txt")
+        languages = record.target_language, record.source_language
+        translate_file(source, place, work, record.model, *languages)
+    if output is not None and nbest is not None:
+        write_lines(output, result)
+    return result
+
+
+def _check_output(output: Path, source: Path, nbest: int | None) -> None:
+    if output.is_dir():
+        raise InputError(f"{output} is a folder. Name a file, such as {output / 'run.txt'}.")
+    check_output_name(output)
+    if output.is_file() and source.is_file() and output.samefile(source):
+        raise InputError(f"{output} is the input too, and would be lost. Name another file.")
+    if nbest is not None and format_by_name(output.name) != "text":
+        raise InputError(f"{output}: an n-best list is plain text. Name a file such as nbest.txt.")
+
+
+def _draw(translator: Translator, lines: list[str], folder: Path) -> None:
+    numbered = [(number, line) for number, line in enumerate(lines, 1) if translator.segments(line)]
+    for number, line in numbered[:MAX_ATTENTION_MAPS]:
+        translator.draw_attention(line, folder / f"line-{number}.png")
