@@ -13,8 +13,8 @@ import yaml
 from mtkit.formats.text import write_lines
 from mtkit.formats.translations import translate_file
 from mtkit.ranking.results import results
-from mtkit.report.export import codabench_scorer
 from mtkit.report.export.codabench import export_codabench
+from mtkit.submissions import codabench as codabench_scorer
 from mtkit.task.teams import PUBLIC
 
 # Loaded before the scoring program: it cuts off the network, and notes where its code came from.

@@ -22,12 +22,12 @@ from ...formats.display.table import escape_markdown
 from ...ranking.standings import metric_sign, metric_title
 from ...store.connection import now
 from ...store.scores import yardstick
+from ...submissions.codabench import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
 from ...task import Task, Track, access
 from ...task.rules import PHASES, Phase
 from ...task.teams import PUBLIC
 from ..folder import require_outside_public
 from ..pages import track_title
-from .codabench_scorer import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
 
 PLACEHOLDER_IMAGE = "your-account/mtkit-scorer:1"
 # Codabench would otherwise allow 5 runs a day and 100 in all.
@@ -44,8 +44,6 @@ _SHIPPED = {
     "mtkit.task": None,
     "mtkit.submissions": None,
     "mtkit.submissions.checks": None,
-    "mtkit.report": ("__init__.py",),
-    "mtkit.report.export": ("codabench_scorer.py",),
 }
 _LIBRARIES = ("babel", "nltk", "numba", "numpy", "openpyxl", "pydantic", "regex", "sacrebleu")
 _INDICTRANS2_LIBRARIES = ("indic-nlp-library", "sacremoses")
@@ -54,7 +52,7 @@ _COMMAND = "python3 /app/program/run.py /app/input/ref /app/input/res /app/outpu
 _PROGRAM = """\
 import sys
 
-from mtkit.report.export.codabench_scorer import main
+from mtkit.submissions.codabench import main
 
 main(sys.argv[1:])
 """

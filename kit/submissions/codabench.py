@@ -12,14 +12,14 @@ from pydantic import BaseModel
 
 from mtkit.metrics import Scorer
 
-from ...base.errors import InputError
-from ...formats.archive import is_litter
-from ...formats.text import read_limited
-from ...store.scores import Yardstick
-from ...submissions.intake import MAX_UPLOAD_BYTES, check
-from ...submissions.upload_names import named_track, read_path
-from ...task import Track
-from ...task.rules import Languages, Scoring
+from ..base.errors import InputError
+from ..formats.archive import is_litter
+from ..formats.text import read_limited
+from ..store.scores import Yardstick
+from ..task import Track
+from ..task.rules import Languages, Scoring
+from .intake import MAX_UPLOAD_BYTES, check
+from .upload_names import named_track, read_path
 
 FORMAT = 1
 SETTINGS_FILE = "bundle.json"
