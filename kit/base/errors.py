@@ -1,11 +1,23 @@
 """The error that every layer raises for a user's mistake."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+
+_OPTION = re.compile(r"`([a-z_]+)=([^`]*)`")
 
 
 class InputError(ValueError):
-    """A mistake that the user can fix. The message says where it is and what to do."""
+    """A mistake that the user can fix. The message says where it is and what to do.
+
+    A message names an option as Python and HTTP callers give it, in backticks: `track=`,
+    `insist=True` or `phase=dev`. Other interfaces put their own terms in with `reword`.
+    """
+
+
+def reword(message: str, spell: Callable[[str, str], str]) -> str:
+    """The message with each option that it names as `spell(name, value)` writes it."""
+    return _OPTION.sub(lambda option: spell(*option.groups()), message)
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:

@@ -27,6 +27,7 @@ from . import (
     tracks,
     train,
 )
+from .flags import with_flags
 
 task_app = typer.Typer(no_args_is_help=True)
 for commands in (tracks.app, results.task_app, report.app):
@@ -87,7 +88,7 @@ def main() -> None:
     try:
         _run()
     except InputError as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {with_flags(str(error))}")
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         sys.exit(1)
     except OSError as error:
