@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .scorer import Scorer as Scorer
     from .scorer import score as score
     from .segments import MAX_SEGMENT_CHARACTERS as MAX_SEGMENT_CHARACTERS
+    from .settings import Settings as Settings
     from .significance import Comparison as Comparison
     from .significance import compare as compare
     from .significance import rank_ranges as rank_ranges
@@ -33,6 +34,7 @@ _HOMES = {
     "Result": ".results",
     "Score": ".results",
     "Scorer": ".scorer",
+    "Settings": ".settings",
     "compare": ".significance",
     "get_metric": ".registry",
     "metric_names": ".registry",

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from .edits import count_edits
-from .lexicon import Text
 from .ngrams import count_matches
 from .recipes import Recipe
+from .rewriting import Text
 from .tokenizers import Steps, apply_steps
 from .vocabulary import Tokens
 

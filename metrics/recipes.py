@@ -7,6 +7,7 @@ from mtkit.base.errors import unknown
 from mtkit.base.languages import language_code, language_script, target_tag
 
 from .normalization import PERSO_ARABIC, unify
+from .settings import Settings
 from .tokenizers import (
     CHARACTERS,
     CHINESE,
@@ -64,12 +65,11 @@ def _names(steps: Steps) -> str:
     return "+".join(step.name for step in steps if step is not LOWERCASE) or "none"
 
 
-def make_recipe(name: str, language: str | None, lowercase: bool, meteor_synonyms: bool) -> Recipe:
-    """`language` is the target language or a pair. Without it, no language is assumed."""
-    key = name.strip().lower()
+def make_recipe(settings: Settings) -> Recipe:
+    key = settings.recipe.strip().lower()
     if key not in RECIPES:
-        raise unknown("recipe", name, RECIPES)
-    tag = target_tag(language) if language else None
+        raise unknown("recipe", settings.recipe, RECIPES)
+    tag = target_tag(settings.language) if settings.language else None
     code, script = (language_code(tag), language_script(tag)) if tag else (None, None)
     splitter: Steps = (_UNSPACED_SCRIPTS[script],) if script in _UNSPACED_SCRIPTS else ()
     text: Steps = ()
@@ -82,6 +82,7 @@ def make_recipe(name: str, language: str | None, lowercase: bool, meteor_synonym
         from .indictrans2 import preparation
 
         text, sacrebleu = (preparation(code, script),), ()
-    if lowercase:
+    if settings.lowercase:
         text += (LOWERCASE,)
-    return Recipe(key, text, words, sacrebleu, (*splitter, LOWERCASE, LETTER_RUNS), meteor_synonyms)
+    rouge = (*splitter, LOWERCASE, LETTER_RUNS)
+    return Recipe(key, text, words, sacrebleu, rouge, settings.meteor_synonyms)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -40,12 +39,6 @@ def _plug_ins() -> dict[str, EntryPoint]:
 def metric_names() -> list[str]:
     """The built-in metrics, then the plugged-in ones."""
     return [*BUILT_IN, *_plug_ins()]
-
-
-def chosen_metrics(metrics: Iterable[str] | None) -> list[str]:
-    """The names in `"bleu"`, `"bleu,chrf"` or a list of such."""
-    given = () if metrics is None else [metrics] if isinstance(metrics, str) else metrics
-    return [name for names in given for name in str(names).split(",")]
 
 
 def get_metric(name: str) -> Metric:

@@ -53,7 +53,7 @@ class _Rewrites:
         self.spans[0, ids], self.spans[1, ids] = offsets[:-1], offsets[1:]
 
 
-class Lexicon:
+class Rewriter:
     """One vocabulary for every stage of the text, and what each step makes of each word."""
 
     def __init__(self) -> None:
@@ -85,20 +85,20 @@ class Lexicon:
 class Text:
     """Segments without line breaks, and the token streams that have been asked of them."""
 
-    def __init__(self, lines: Sequence[str], lexicon: Lexicon) -> None:
+    def __init__(self, lines: Sequence[str], rewriter: Rewriter) -> None:
         self.lines = lines
-        self._lexicon = lexicon
+        self._rewriter = rewriter
         self._streams: dict[Steps, Tokens] = {}
 
     def tokens(self, steps: Steps) -> Tokens:
-        with self._lexicon.lock:
+        with self._rewriter.lock:
             if steps not in self._streams:
                 if steps and steps[-1].per_word:
-                    stream = self._lexicon.rewrite(steps[-1], self.tokens(steps[:-1]))
+                    stream = self._rewriter.rewrite(steps[-1], self.tokens(steps[:-1]))
                 else:
                     lines = (
                         [apply_steps(steps, line) for line in self.lines] if steps else self.lines
                     )
-                    stream = self._lexicon.vocabulary.encode("\n".join([*lines, ""]), len(lines))
+                    stream = self._rewriter.vocabulary.encode("\n".join([*lines, ""]), len(lines))
                 self._streams[steps] = stream
             return self._streams[steps]

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,19 +13,20 @@ from mtkit.base.errors import InputError
 
 from .base import Metric
 from .recipes import RULES_VERSION, make_recipe
-from .registry import chosen_metrics, get_metric, metric_names
+from .registry import get_metric, metric_names
 from .results import Result, Score
 from .segments import References, check_hypotheses, check_references
+from .settings import DEFAULTS, Settings
 
 if TYPE_CHECKING:
     from .batch import Batch
-    from .lexicon import Lexicon, Text
+    from .rewriting import Rewriter, Text
 
 BATCH_SEGMENTS = 4096
 # Beyond these, references are looked up again for each system: their ids take 2 kB a segment.
 KEPT_SEGMENTS = 4 * BATCH_SEGMENTS
 # A scorer starts its vocabulary afresh past this size: some 250,000 words.
-LEXICON_CHARACTERS = 2**21
+VOCABULARY_CHARACTERS = 2**21
 
 
 class Scorer:
@@ -34,22 +36,16 @@ class Scorer:
     """
 
     def __init__(
-        self,
-        references: References,
-        *,
-        language: str | None = None,
-        metrics: Iterable[str] | None = None,
-        recipe: str = "standard",
-        lowercase: bool = False,
-        meteor_synonyms: bool = False,
+        self, references: References, *, settings: Settings = DEFAULTS, **options: Any
     ) -> None:
-        names = chosen_metrics(metrics) or metric_names()
+        self.settings = settings = replace(settings, **options)
+        names = settings.metrics or metric_names()
         self.metrics = {metric.name: metric for metric in map(get_metric, names)}
-        self.recipe = make_recipe(recipe, language, lowercase, meteor_synonyms)
+        self.recipe = make_recipe(settings)
         self.references = check_references(references)
         self.signatures = {name: self._signature(metric) for name, metric in self.metrics.items()}
         self._lock = threading.Lock()
-        self._prepared: tuple[Lexicon, dict[int, Text]] | None = None
+        self._prepared: tuple[Rewriter, dict[int, Text]] | None = None
 
     def score(self, hypotheses: Iterable[str], name: str = "") -> Result:
         """Score one system: a translation for each segment, in the references' order."""
@@ -88,20 +84,20 @@ class Scorer:
 
     def _batches(self, hypotheses: list[str]) -> Iterator[tuple[slice, Batch]]:
         from .batch import Batch
-        from .lexicon import Lexicon, Text
+        from .rewriting import Rewriter, Text
 
         for start in range(0, len(hypotheses), BATCH_SEGMENTS):
             with self._lock:
-                if not self._prepared or self._prepared[0].characters > LEXICON_CHARACTERS:
-                    self._prepared = Lexicon(), {}
-                lexicon, kept = self._prepared
+                if not self._prepared or self._prepared[0].characters > VOCABULARY_CHARACTERS:
+                    self._prepared = Rewriter(), {}
+                rewriter, kept = self._prepared
             span = slice(start, start + BATCH_SEGMENTS)
             lines = [line for file in self.references for line in file[span]]
             present = np.fromiter(map(bool, lines), bool).reshape(len(self.references), -1)
-            references = Text(lines, lexicon)
+            references = Text(lines, rewriter)
             if start < KEPT_SEGMENTS:
                 references = kept.setdefault(start, references)
-            yield span, Batch(Text(hypotheses[span], lexicon), references, present, self.recipe)
+            yield span, Batch(Text(hypotheses[span], rewriter), references, present, self.recipe)
 
 
 def _statistics(metric: Metric, batch: Batch) -> np.ndarray:
@@ -114,37 +110,15 @@ def _statistics(metric: Metric, batch: Batch) -> np.ndarray:
     return rows
 
 
-def score(
-    hypotheses: Iterable[str],
-    references: References,
-    *,
-    language: str | None = None,
-    metrics: Iterable[str] | None = None,
-    recipe: str = "standard",
-    lowercase: bool = False,
-    meteor_synonyms: bool = False,
-) -> Result:
+def score(hypotheses: Iterable[str], references: References, **options: Any) -> Result:
     """Score one system. For several, see `mtkit.score_systems`; for files, `mtkit.score_files`.
 
     hypotheses: A string for each segment, in a list, a Series or any other ordered collection.
     references: The same, or one such list for each reference file. A blank, None or NaN means
         that this file has no reference for the segment.
-    language: The target language, or a pair such as "bn-en". It matters for Urdu, Persian,
-        languages written without spaces, and the indictrans2 recipe.
-    metrics: Any of bleu, sacrebleu, meteor, ter, wer, rouge-l, chrf, chrf++ and gleu, or of the
-        plug-ins. The default is all.
-    recipe: How text is prepared: "standard", "raw" to reproduce WMT's tables, or "indictrans2".
-    lowercase: Ignore letter case in every metric.
-    meteor_synonyms: Let METEOR match English synonyms. It needs WordNet.
+    options: `language`, `metrics`, `recipe` and the other fields of `mtkit.metrics.Settings`.
 
     >>> score(["The boat is late."], ["The boat is late today."])["wer"].score
     16.666666666666668
     """
-    return Scorer(
-        references,
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    ).score(hypotheses)
+    return Scorer(references, **options).score(hypotheses)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
+from mtkit.base.languages import UNSPACED
 from mtkit.metrics import normalize
 
 from .sentences import Sentences, encode
@@ -11,8 +12,7 @@ from .sentences import Sentences, encode
 # Marks the side of a token that had no space. It is whitespace to Python, so no token holds it.
 GLUE = "\x1f"
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{M}}\u200c\u200d]--[{_UNSPACED}]]"
+_LETTER = rf"[[\p{{L}}\p{{M}}\u200c\u200d]--[{UNSPACED}]]"
 _TOKEN = regex.compile(
     rf"""(?:https?://|www\.|[a-z0-9._+-]{{1,64}}@)[!-~]*[a-z0-9/]  # an address
     | \d+(?:[.,:/]\d+)*

@@ -16,6 +16,8 @@ _OTHER_NAMES = {
     "sinhalese": "si",
     "tagalog": "tl",
 }
+# The scripts that put no spaces between words, to stand inside a character class of `regex`.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"})
 # FLORES and others name these scripts in place of CLDR's.
 _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}

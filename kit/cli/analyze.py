@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from mtkit.metrics.settings import Settings
+
 from .score import Language, Lowercase, Recipe, References, Synonyms
 
 app = typer.Typer()
@@ -56,11 +58,7 @@ def analyze(
         hypotheses,
         references,
         output,
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
+        settings=Settings(language, metrics, recipe, lowercase, meteor_synonyms),
         source=source,
         training=train,
         examples=examples,

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from mtkit.metrics.settings import Settings
+
 from ..base.errors import InputError
 from .options import Format, OutputFormat
 
@@ -97,15 +99,8 @@ def score(
     sampling = ((test or "bootstrap").lower(), samples, DEFAULT_SEED if seed is None else seed)
     check_test(*sampling)
 
-    evaluation = score_files(
-        hypotheses or "-",
-        references,
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    )
+    settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms)
+    evaluation = score_files(hypotheses or "-", references, settings=settings)
     for warning in evaluation.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if compare:

@@ -175,14 +175,9 @@ def _add_floor(
         example = NearDuplicate(row + 1, float(similarities[row]), sources[row], twins[row])
         result.near_examples.append(example)
 
-    scoring = task.rules.scoring
-    scorer = Scorer(
-        [side.lines.tolist() for side in corpus.references],
-        language=track.target_language,
-        metrics=FLOOR_METRICS,
-        recipe=scoring.recipe,
-        lowercase=scoring.lowercase,
-    )
+    references = [side.lines.tolist() for side in corpus.references]
+    settings = task.rules.scoring.settings(track.target_language)
+    scorer = Scorer(references, settings=settings, metrics=FLOOR_METRICS)
     for name, score in scorer.score(hypotheses).scores.items():
         result.nearest[name] = score.score
         if not near.all():

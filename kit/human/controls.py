@@ -9,10 +9,10 @@ from itertools import chain, islice
 
 import regex
 
+from ..base.languages import UNSPACED
+
 SPOILED_SHARE = 0.4
 _TRIES = 20
-# Scripts that put no spaces between words.
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]")
 
 
 def degrade(text: str, donors: Sequence[str], generator: random.Random) -> str | None:
@@ -20,7 +20,7 @@ def degrade(text: str, donors: Sequence[str], generator: random.Random) -> str |
 
     Length and ending stay, so a rater has to read to notice. `None` if no donor differs enough.
     """
-    spaced = len(_UNSPACED.findall(text)) <= len(text) / 2
+    spaced = len(regex.findall(f"[{UNSPACED}]", text)) <= len(text) / 2
 
     def split(line: str) -> list[str]:
         return line.split() if spaced else regex.findall(r"\X", line)

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from mtkit.metrics import get_metric
+from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..formats.display.table import Cell, Column, Table
 from .words import Spans, Words, number_words, word_differences
@@ -89,13 +90,12 @@ class Analysis:
         self,
         references: Sequence[Sequence[str]],
         systems: Sequence[Sequence[str]],
+        settings: Settings = DEFAULTS,
         *,
-        language: str | None = None,
         training: Mapping[str, int] | None = None,
-        lowercase: bool = False,
     ) -> None:
         self.reference = [next(filter(str.strip, row), "") for row in zip(*references, strict=True)]
-        words, self._vocabulary = number_words([self.reference, *systems], language, lowercase)
+        words, self._vocabulary = number_words([self.reference, *systems], settings)
         self._reference, *self._systems = words
         self._training = training
         self._matched: dict[int, np.ndarray] = {}

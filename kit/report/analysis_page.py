@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from mtkit.metrics import compare, get_metric
+from mtkit.metrics import Settings, compare, get_metric
 
 from ..base.languages import is_right_to_left, target_tag
 from ..formats.display.table import Cell, Column, Table
@@ -41,22 +41,16 @@ def page_values(
     systems: Sequence[System],
     references: Sequence[Sequence[str]],
     signatures: dict[str, str],
+    settings: Settings,
     *,
-    language: str | None = None,
     sources: Sequence[str] | None = None,
     training: Sequence[str] | None = None,
-    lowercase: bool = False,
     examples: int = 5,
 ) -> dict[str, Any]:
     """What the template `analysis` shows. Every system is compared with the first."""
-    language = language and target_tag(language)
-    analysis = Analysis(
-        references,
-        [system.lines for system in systems],
-        language=language,
-        training=count_words(training, language, lowercase) if training else None,
-        lowercase=lowercase,
-    )
+    language = settings.language and target_tag(settings.language)
+    counts = count_words(training, settings) if training else None
+    analysis = Analysis(references, [system.lines for system in systems], settings, training=counts)
     metric = get_metric(next(iter(systems[0].statistics)))
     statistics = [system.statistics[metric.name] for system in systems]
     segment_scores = [metric.segment_scores(rows) for rows in statistics]

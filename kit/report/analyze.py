@@ -1,10 +1,12 @@
 """Analysis without a task: files in, one HTML page out."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from mtkit.metrics.registry import chosen_metrics
+from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
@@ -24,18 +26,16 @@ def analyze(
     references: Files,
     output: File = "analysis.html",
     *,
-    language: str | None = None,
-    metrics: Iterable[str] | None = None,
-    recipe: str = "standard",
-    lowercase: bool = False,
-    meteor_synonyms: bool = False,
     source: File | None = None,
     training: File | None = None,
     examples: int = 5,
+    settings: Settings = DEFAULTS,
+    **options: Any,
 ) -> Evaluation:
     """Write a page on where each system differs from the references and from the first system.
 
     The first metric is the one broken down. `training` holds the training set's target side.
+    The other options are those of `mtkit.score`.
     """
     output = Path(output)
     if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
@@ -45,15 +45,9 @@ def analyze(
     sources, targets = (read_lines(Path(path)) if path else None for path in (source, training))
     if targets is not None and not any(map(str.strip, targets)):
         raise InputError(f"{training} is empty. Name the target side of the training set.")
-    evaluation = score_files(
-        hypotheses,
-        references,
-        language=language,
-        metrics=chosen_metrics(metrics) or DEFAULT_METRICS,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    )
+    settings = replace(settings, **options)
+    metrics = settings.metrics or DEFAULT_METRICS
+    evaluation = score_files(hypotheses, references, settings=settings, metrics=metrics)
     count = len(evaluation.hypotheses[0])
     if sources is not None and len(sources := drop_surplus_blanks(sources, count)) != count:
         raise InputError(
@@ -71,10 +65,9 @@ def analyze(
         systems,
         evaluation.scorer.references,
         evaluation.scorer.signatures,
-        language=language,
+        evaluation.scorer.settings,
         sources=sources,
         training=targets,
-        lowercase=lowercase,
         examples=examples,
     )
     write_text(output, render("analysis", warnings=evaluation.warnings, **values))

@@ -1,7 +1,7 @@
 """Words as a reader sees them: numbered for counting, or located for marking differences."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 import numpy as np
@@ -11,10 +11,12 @@ from rapidfuzz.distance import LCSseq
 from mtkit.metrics import normalize
 from mtkit.metrics.recipes import make_recipe
 from mtkit.metrics.scorer import BATCH_SEGMENTS
+from mtkit.metrics.settings import DEFAULTS, Settings
 from mtkit.metrics.tokenizers import Step
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{_UNSPACED}]]+"
+from ..base.languages import UNSPACED
+
+_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}\u200c\u200d]--[{UNSPACED}]]+"
 _FLAG = (
     r"\p{RI}{2}"  # A grapheme too, but one that `\X` finds only by rereading all flags before it.
 )
@@ -44,29 +46,28 @@ class Words:
 
 
 def number_words(
-    texts: Sequence[Sequence[str]], language: str | None = None, lowercase: bool = False
+    texts: Sequence[Sequence[str]], settings: Settings = DEFAULTS
 ) -> tuple[list[Words], list[str]]:
     """The words of each text, and the vocabulary that they share, with some words to spare."""
-    from mtkit.metrics.lexicon import Lexicon, Text
+    from mtkit.metrics.rewriting import Rewriter, Text
 
-    lexicon, steps = Lexicon(), (*make_recipe("standard", language, lowercase, False).text, _SPLIT)
+    rewriter = Rewriter()
+    steps = (*make_recipe(replace(settings, recipe="standard")).text, _SPLIT)
     words = []
     for text in texts:
         lines = [line.replace("\n", " ") for line in text]
         batches = [
-            Text(lines[start : start + BATCH_SEGMENTS], lexicon).tokens(steps)
+            Text(lines[start : start + BATCH_SEGMENTS], rewriter).tokens(steps)
             for start in range(0, max(1, len(lines)), BATCH_SEGMENTS)
         ]
         ids = np.concatenate([batch.ids for batch in batches], dtype=np.int64)
         words.append(Words(ids, np.concatenate([batch.lengths for batch in batches])))
-    vocabulary = lexicon.vocabulary
+    vocabulary = rewriter.vocabulary
     return words, vocabulary.text(np.arange(vocabulary.size, dtype=np.uint32)).split()
 
 
-def count_words(
-    lines: Sequence[str], language: str | None = None, lowercase: bool = False
-) -> dict[str, int]:
-    (words,), vocabulary = number_words([lines], language, lowercase)
+def count_words(lines: Sequence[str], settings: Settings = DEFAULTS) -> dict[str, int]:
+    (words,), vocabulary = number_words([lines], settings)
     return dict(zip(vocabulary, np.bincount(words.ids).tolist(), strict=False))
 
 

@@ -6,11 +6,13 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import repeat
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mtkit.metrics import Scorer
 from mtkit.metrics.segments import References, check_hypotheses
+from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.errors import InputError
 from .evaluation import Evaluation
@@ -32,12 +34,7 @@ _RESIDUE_SHARE = 0.05
 def score_systems(
     systems: Mapping[str, Iterable[str]] | pd.DataFrame,
     references: References,
-    *,
-    language: str | None = None,
-    metrics: Iterable[str] | None = None,
-    recipe: str = "standard",
-    lowercase: bool = False,
-    meteor_synonyms: bool = False,
+    **options: Any,
 ) -> Evaluation:
     """Score `{name: hypotheses}`, or a data frame with a column for each system.
 
@@ -50,14 +47,7 @@ def score_systems(
             "systems: expected {name: hypotheses}, or a data frame with a column for each. "
             "For one list of hypotheses, use mtkit.score; for files, mtkit.score_files."
         )
-    scorer = Scorer(
-        references,
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    )
+    scorer = Scorer(references, **options)
     # An iterator can be read only once, and a Series passes its index on to the result.
     given = [list(each) if isinstance(each, Iterator) else each for _, each in systems.items()]
     names = [str(name) for name in systems]
@@ -66,14 +56,7 @@ def score_systems(
 
 
 def score_files(
-    hypotheses: Files,
-    references: Files,
-    *,
-    language: str | None = None,
-    metrics: Iterable[str] | None = None,
-    recipe: str = "standard",
-    lowercase: bool = False,
-    meteor_synonyms: bool = False,
+    hypotheses: Files, references: Files, *, settings: Settings = DEFAULTS, **options: Any
 ) -> Evaluation:
     """Score one or more files of hypotheses against one or more of references, as `mtkit score`.
 
@@ -82,15 +65,9 @@ def score_files(
 
     >>> score_files(["baseline.en", "mine.en"], "test.en", language="bn-en").compared()
     """
-    systems, wanted = read_files(hypotheses, references, language)
-    scorer = Scorer(
-        [text.lines for text in wanted],
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    )
+    settings = replace(settings, **options)
+    systems, wanted = read_files(hypotheses, references, settings.language)
+    scorer = Scorer([text.lines for text in wanted], settings=settings)
     labels = [text.label for text in (*wanted, *systems)]
     return _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
 

@@ -19,6 +19,9 @@ from pydantic import (
     model_validator,
 )
 
+from mtkit.metrics.registry import BUILT_IN, metric_names
+from mtkit.metrics.settings import Settings
+
 from ..base.errors import InputError, unknown
 from ..formats.text import decode, read_bytes, split_lines
 from ..formats.toml import parse_toml
@@ -97,10 +100,7 @@ class _KeyError(ValueError):
 
 class Scoring(_Section):
     recipe: Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE] = "standard"
-    metrics: tuple[_Name, ...] = Field(
-        ("bleu", "sacrebleu", "meteor", "ter", "wer", "rouge-l", "chrf", "chrf++", "gleu"),
-        min_length=1,
-    )
+    metrics: tuple[_Name, ...] = Field(tuple(BUILT_IN), min_length=1)
     lowercase: bool = False
     meteor_synonyms: bool = False
     ranking_metric: _Name = "chrf++"
@@ -113,11 +113,8 @@ class Scoring(_Section):
     def _known_metrics(cls, names: tuple[str, ...]) -> tuple[str, ...]:
         # Looking for plug-ins takes a while, so it is done only for a name that needs it.
         for name in names:
-            if name not in cls.model_fields["metrics"].default:
-                from mtkit.metrics import metric_names
-
-                if name not in metric_names():
-                    raise unknown("metric", name, metric_names())
+            if name not in BUILT_IN and name not in metric_names():
+                raise unknown("metric", name, metric_names())
         return tuple(dict.fromkeys(names))
 
     @model_validator(mode="after")
@@ -126,6 +123,10 @@ class Scoring(_Section):
             error = unknown("ranking metric", self.ranking_metric, (*self.metrics, HUMAN))
             raise _KeyError("ranking_metric", str(error))
         return self
+
+    def settings(self, language: str) -> Settings:
+        """What a scorer needs for a track into that language."""
+        return Settings(language, self.metrics, self.recipe, self.lowercase, self.meteor_synonyms)
 
     @property
     def automatic_metric(self) -> str:

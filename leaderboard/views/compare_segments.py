@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from mtkit.metrics import get_metric
+from mtkit.metrics import Settings, get_metric
 from mtkit.ranking.standings import Standings, metric_title
 from mtkit.report.analysis import Analysis, most_different, word_differences
 from mtkit.report.words import count_words
@@ -54,27 +54,22 @@ def breakdowns(task: Task, caller: Caller, board: Standings, first: Run, second:
     statistics = access.statistics(task, track, caller, runs, metric)
     references = access.references(task, track, caller)
     translations = [access.translation(task, caller, run) for run in runs]
-    lowercase = task.rules.scoring.lowercase
-    analysis = Analysis(
-        references,
-        translations,
-        language=track.target_language,
-        training=_training_words(track, lowercase) if track.has("train") else None,
-        lowercase=lowercase,
-    )
+    settings = task.rules.scoring.settings(track.target_language)
+    training = _training_words(track, settings) if track.has("train") else None
+    analysis = Analysis(references, translations, settings, training=training)
     found = analysis.scores_by_length(statistics, metric), analysis.accuracy_by_frequency()
     for column, each in zip(st.columns(2, gap="large"), found, strict=True):
         with column:
             charts.breakdown(each, [run.label for run in runs])
 
 
-def _training_words(track: Track, lowercase: bool) -> dict[str, int]:
+def _training_words(track: Track, settings: Settings) -> dict[str, int]:
     @st.cache_resource(max_entries=32, show_spinner="Counting words")
-    def count(path: str, changed: int, lowercase: bool) -> dict[str, int]:
-        return count_words(track.references("train")[0], track.target_language, lowercase)
+    def count(path: str, changed: int, settings: Settings) -> dict[str, int]:
+        return count_words(track.references("train")[0], settings)
 
     path = track.reference_paths("train")[0]
-    return count(str(path), path.stat().st_mtime_ns, lowercase)
+    return count(str(path), path.stat().st_mtime_ns, settings)
 
 
 def _automatic_metric(task: Task, board: Standings) -> str:

@@ -158,13 +158,13 @@ def test_batches_threads_and_fresh_vocabularies_change_nothing(monkeypatch, read
     expected = [mtkit.score(lines, references) for lines in systems]
     monkeypatch.setattr(scorer, "BATCH_SEGMENTS", 33)
     monkeypatch.setattr(scorer, "KEPT_SEGMENTS", 66)
-    monkeypatch.setattr(scorer, "LEXICON_CHARACTERS", 60_000)
+    monkeypatch.setattr(scorer, "VOCABULARY_CHARACTERS", 60_000)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(Scorer(references).score, systems)) == expected
 
 
 def test_a_long_lived_scorer_stops_growing(monkeypatch):
-    monkeypatch.setattr(scorer, "LEXICON_CHARACTERS", 50_000)
+    monkeypatch.setattr(scorer, "VOCABULARY_CHARACTERS", 50_000)
     judge = Scorer(["a b c"], metrics=["wer"])
     judge.score(["a, b"])
     tracemalloc.start()

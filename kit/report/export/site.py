@@ -137,8 +137,7 @@ def _analysis(task: Task, standings: Standings) -> dict[str, Any]:
         ],
         access.references(task, track, PUBLIC),
         standings.signatures,
-        language=track.target_language,
+        scoring.settings(track.target_language),
         sources=track.sources("test"),
         training=track.references("train")[0] if track.has("train") else None,
-        lowercase=scoring.lowercase,
     )
