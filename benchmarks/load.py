@@ -143,7 +143,7 @@ def deadline(window, crash=False):
 
 def fill(task, total):
     """Copies of the real systems' rows, with statistics only for each team's ranked, last run."""
-    columns = "track, phase, file_name, sha256, description, baseline, doubts, source_hash, basis"
+    columns = "track, phase, file_name, sha256, description, baseline, doubts, source_hash"
     with writing(task) as database:
         for run in range(database.execute("SELECT max(id) FROM runs").fetchone()[0] + 1, total + 1):
             copy = {"run": run, "model": 1 + run % len(SYSTEMS)}
@@ -154,7 +154,7 @@ def fill(task, total):
                 f"{columns} FROM runs WHERE id = :model",
                 copy | {"team": ensure_team(database, TEAMS[run % len(TEAMS)])},
             )
-            tables = {"scores": "metric, signature, score, partial_score"}
+            tables = {"scores": "metric, signature, basis, score, partial_score"}
             tables |= {"statistics": "metric, array"} if run > total - len(TEAMS) else {}
             for table, kept in tables.items():
                 database.execute(

@@ -10,8 +10,9 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
+from mtkit.base.hashing import digest
 from mtkit.base.refusals import NotAllowed
-from mtkit.task import Task, digest
+from mtkit.task import Task
 from mtkit.task.teams import PUBLIC, Caller, identify
 
 from .problems import explain

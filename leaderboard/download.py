@@ -4,8 +4,9 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from mtkit.base.hashing import digest
 from mtkit.corpora.release import release
-from mtkit.task import RULES_FILE, Task, access, digest
+from mtkit.task import RULES_FILE, Task, access
 from mtkit.task.teams import PUBLIC
 
 from .problems import require_tracks

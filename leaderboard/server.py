@@ -23,11 +23,11 @@ from streamlit.web.bootstrap import load_config_options
 
 from mtkit.base.errors import InputError
 from mtkit.ranking.standings import standings
-from mtkit.store.scores import yardstick
 from mtkit.submissions.checks import check_lines
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
 from mtkit.task import Task
 from mtkit.task.rules import PHASES
+from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import PUBLIC
 
 from . import api, cookie, navigation
@@ -135,7 +135,7 @@ def _warm_up(task: Task) -> None:
                 if task.rules.phase(phase) and track.has(phase):
                     lines = track.references(phase)[0]
                     check_lines("", lines, track, phase)
-                    yardstick(task, track, phase).measure(lines[::-1])
+                    TrackScorer.of(task, track, phase).score(lines[::-1])
             standings(task, track, PUBLIC).frame()
         except InputError as error:
             _log.warning("%s", error)

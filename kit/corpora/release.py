@@ -13,8 +13,9 @@ import tomlkit
 
 from ..base.atomic import replacing
 from ..base.errors import InputError
+from ..base.hashing import digest
 from ..formats.text import read_lines
-from ..task import RULES_FILE, Task, Track, digest, staging
+from ..task import RULES_FILE, Task, Track, staging
 from ..task.access import may_read_sources
 from ..task.teams import PUBLIC
 from .guide import guide_text

@@ -15,8 +15,9 @@ from ..formats.display.table import Table
 from ..ranking.standings import metric_sign, shared_rank
 from ..store.connection import reading, writing
 from ..store.runs import Run, select_runs
-from ..store.scores import select_scores, stored_statistics, yardstick
+from ..store.scores import stored_statistics
 from ..task import Task, Track
+from ..task.scoring import TrackScorer
 from . import statistics
 from .ratings import Rater, Ratings, select_ratings
 from .rounds import Round, counting_round, select_round
@@ -253,9 +254,10 @@ def _correlations(
     task: Task, round: Round, runs: Sequence[Run], z: np.ndarray
 ) -> list[Correlation]:
     """Systems are compared by their scores on the whole test set, as the leaderboard has them."""
-    yardstick(task, task.track(round.track), "test").require_current(runs)
     with reading(task) as database:
-        scores = select_scores(database, runs)
+        scores = TrackScorer.of(task, task.track(round.track), "test").complete_scores(
+            database, runs
+        )
     human = np.nanmean(z, axis=1)
     correlations = []
     for metric in task.rules.scoring.metrics:

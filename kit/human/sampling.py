@@ -13,8 +13,8 @@ from ..base.errors import InputError, unknown
 from ..ranking.standings import metric_sign
 from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
-from ..store.scores import select_scores
 from ..task import Task, Track
+from ..task.scoring import TrackScorer
 from ..task.teams import clean_name, name_key
 from .controls import degrade
 from .rounds import (
@@ -130,7 +130,7 @@ def add_rater(task: Task, round: Round, name: str, like: str) -> None:
 def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> list[Run]:
     """Controls start from the best run's output: spoiling nonsense would fail honest raters."""
     metric = task.rules.scoring.automatic_metric
-    scores = select_scores(database, runs)
+    scores = TrackScorer.of(task, task.track(runs[0].track), "test").valid_scores(database, runs)
     return sorted(runs, key=lambda run: -metric_sign(metric) * scores[run.id].get(metric, 0.0))
 
 

@@ -65,5 +65,5 @@ def run_scores(task: Task, track: Track) -> RunScores | None:
     round = counting_round(task, track)
     if round is None or round.outcome is None:
         return None
-    scores = RunScores.from_text(round.outcome).of(primary_runs(task, track))
+    scores = RunScores.from_text(round.outcome).of(primary_runs(task, track.name))
     return scores if scores.run_ids else None

@@ -38,7 +38,7 @@ def simulate_round(
 
 def _answer(task: Task, track: Track, round: Round, generator: np.random.Generator) -> None:
     metric = task.rules.scoring.automatic_metric
-    runs = primary_runs(task, track)
+    runs = primary_runs(task, track.name)
     scores = metric_sign(metric) * segment_scores(task, runs, metric, round.lines or ())
     merit = 0.4 + 0.5 * (scores - scores.min()) / (np.ptp(scores) or 1)
     quality = dict(zip((run.id for run in runs), merit, strict=True))

@@ -15,9 +15,10 @@ from ..formats.display.table import Cell, Column, Table
 from ..human.scores import run_scores
 from ..store.connection import reading
 from ..store.runs import Run, select_runs
-from ..store.scores import select_scores, stored_statistics, yardstick
+from ..store.scores import stored_statistics
 from ..task import Task, Track, access
 from ..task.rules import HUMAN
+from ..task.scoring import TrackScorer
 from ..task.teams import ORGANIZER, Caller, name_key
 
 if TYPE_CHECKING:
@@ -148,12 +149,12 @@ def standings(
             notes = ["Scores are hidden until the organizers publish them."] if runs else []
             entries = [Entry(run, {}) for run in runs]
             return Standings(track, phase, asked, visibility, entries, notes=notes)
-        scores = select_scores(database, runs, partial=visibility == "partial")
+        current = TrackScorer.of(task, track, phase)
+        fitting = [run for run in runs if run.set_aside is None]
+        scores = current.complete_scores(database, fitting, partial=visibility == "partial")
 
-    current = yardstick(task, track, phase)
-    current.require_current(run for run in runs if run.set_aside is None)
     scores |= {run.id: {} for run in runs if run.set_aside is not None}
-    signatures = dict(current.scorer.signatures)
+    signatures = dict(current.signatures)
     notes = []
     if visibility == "partial":
         notes.append(f"Scores are on {len(current.part):,} segments, a part of the test set.")
@@ -184,15 +185,17 @@ def standings(
             unranked, ranked, human.intervals[order], human.p_values[order][:, order]
         )
     part = tuple(current.part.tolist()) if visibility == "partial" else None
-    intervals, p_values = _tested(task.folder.resolve(), tuple(ranked), metric, part)
+    intervals, p_values = _tested(
+        task.folder.resolve(), tuple(ranked), metric, part, current.basis() + signatures[metric]
+    )
     return _with_ranks(unranked, ranked, intervals, p_values)
 
 
 @lru_cache(maxsize=128)
 def _tested(
-    folder: Path, runs: tuple[Run, ...], metric: str, part: tuple[int, ...] | None
+    folder: Path, runs: tuple[Run, ...], metric: str, part: tuple[int, ...] | None, origin: str
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Intervals and pairwise p-values. A run carries the hash of its basis, so this cannot age."""
+    """Intervals and pairwise p-values. `origin` changes with the scores, so this cannot age."""
     statistics = stored_statistics(Task.open(folder), runs, metric)
     comparison = compare([each[list(part)] for each in statistics] if part else statistics, metric)
     return comparison.intervals, comparison.p_values

@@ -7,27 +7,33 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
-from importlib.resources import files
 from pathlib import Path
+from typing import Protocol
 
 from ..base.atomic import replacing
 from ..base.errors import InputError
-from ..task import Task
+from .migrations import FORMAT, format_of, migrate
 
-FORMAT = 1
 _WAIT_SECONDS = 60
 
 
-def store_path(task: Task) -> Path:
+class Owner(Protocol):
+    """Whatever has a private folder to keep a store in: a task."""
+
+    @property
+    def private(self) -> Path: ...
+
+
+def store_path(task: Owner) -> Path:
     return task.private / "store.sqlite"
 
 
-def reading(task: Task) -> AbstractContextManager[sqlite3.Connection]:
+def reading(task: Owner) -> AbstractContextManager[sqlite3.Connection]:
     """A consistent view, which neither waits for writers nor holds them up."""
     return _transaction(task, "BEGIN")
 
 
-def writing(task: Task) -> AbstractContextManager[sqlite3.Connection]:
+def writing(task: Owner) -> AbstractContextManager[sqlite3.Connection]:
     """The only writer until the block ends; an exception undoes everything in it."""
     return _transaction(task, "BEGIN IMMEDIATE")
 
@@ -41,24 +47,23 @@ def stamp(moment: datetime | None = None) -> str:
 
 
 @contextmanager
-def _transaction(task: Task, begin: str) -> Iterator[sqlite3.Connection]:
+def _transaction(task: Owner, begin: str) -> Iterator[sqlite3.Connection]:
     path = store_path(task)
-    if not path.exists():
-        _create(path)
     try:
-        with closing(
-            sqlite3.connect(path, timeout=_WAIT_SECONDS, isolation_level=None)
-        ) as database:
-            database.row_factory = sqlite3.Row
+        if not path.exists():
+            _create(path)
+        with closing(_connect(path)) as database:
+            if 0 < format_of(database) < FORMAT:
+                _upgrade(database, path)
             database.execute("PRAGMA foreign_keys = ON")
-            database.execute("PRAGMA synchronous = FULL")
-            database.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the disk's cache.
             database.execute(begin)
-            (version,) = database.execute("PRAGMA user_version").fetchone()
+            version = format_of(database)
             if version > FORMAT:
                 raise InputError(f"{path} has format {version}, from a newer mtkit. Upgrade mtkit.")
             if version < 1:
                 raise InputError(f"{path} is not a task's store. Restore it from a backup.")
+            if not (marker := path.with_suffix(".made")).exists():
+                marker.touch()
             yield database
             database.commit()
     except sqlite3.DatabaseError as error:
@@ -78,18 +83,43 @@ _ADVICE = {
 }
 
 
+def _connect(path: Path, mode: str = "rw") -> sqlite3.Connection:
+    address = f"{path.resolve().as_uri()}?mode={mode}"
+    database = sqlite3.connect(address, uri=True, timeout=_WAIT_SECONDS, isolation_level=None)
+    database.row_factory = sqlite3.Row
+    database.execute("PRAGMA synchronous = FULL")
+    database.execute("PRAGMA fullfsync = ON")  # On macOS, fsync stops at the disk's cache.
+    return database
+
+
 def _create(path: Path) -> None:
+    """Make a task's first store. A second one would hide the loss of the first."""
     from filelock import FileLock
 
-    with FileLock(path.with_suffix(".lock")):
+    with FileLock(f"{path}.lock"):
         if path.exists():
             return
-        with replacing(path) as scratch, closing(sqlite3.connect(scratch)) as database:
-            schemas = [
-                files(__package__).joinpath(name).read_text("utf-8")
-                for name in ("schema.sql", "human.sql")
-            ]
-            database.executescript(
-                f"BEGIN; {''.join(schemas)}\nPRAGMA user_version = {FORMAT}; COMMIT;"
-                "PRAGMA journal_mode = WAL;"
+        # A store of format 1 had no marker, but left its lock behind.
+        traces = [path.with_suffix(suffix) for suffix in (".made", ".lock", ".sqlite-wal")]
+        if found := [str(trace) for trace in traces if trace.exists()]:
+            raise InputError(
+                f"{path} is missing. It held the task's teams, runs and scores. Put it back, or "
+                f"restore a backup. To start again with none of them, delete {' and '.join(found)}."
             )
+        with replacing(path) as scratch, closing(_connect(scratch, "rwc")) as database:
+            database.execute("BEGIN")
+            migrate(database)
+            database.commit()
+            database.execute("PRAGMA journal_mode = WAL")
+
+
+def _upgrade(database: sqlite3.Connection, path: Path) -> None:
+    """Keep a copy and migrate, as the only writer. A failure leaves the store as it was."""
+    database.execute("BEGIN IMMEDIATE")
+    if (version := format_of(database)) < FORMAT:  # Another process may have been first.
+        with replacing(Path(f"{path}.format-{version}")) as scratch:
+            scratch.touch(mode=0o600)
+            with closing(_connect(path)) as old, closing(_connect(scratch)) as copy:
+                old.backup(copy)
+        migrate(database)
+    database.commit()

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from ..task import Task, Track
-from ..task.teams import find_team
-from .connection import reading
+from .connection import Owner, reading
 
 
 @dataclass(frozen=True)
@@ -29,7 +27,6 @@ class Run:
     set_aside: str | None
     primary: bool
     source_hash: str
-    basis: str
 
     @property
     def counts(self) -> bool:
@@ -94,11 +91,6 @@ def select_runs(
     return [_run(row) for row in rows]
 
 
-def team_runs(database: sqlite3.Connection, team: str, track: str, phase: str) -> list[Run]:
-    team_id = find_team(database, team)
-    return select_runs(database, track, phase, team_id) if team_id else []
-
-
 def select_run(database: sqlite3.Connection, run_id: int) -> Run | None:
     if not 0 < run_id < 2**63:
         return None
@@ -107,19 +99,19 @@ def select_run(database: sqlite3.Connection, run_id: int) -> Run | None:
     return row and next(run for run in select_runs(database, *row) if run.id == run_id)
 
 
-def primary_runs(task: Task, track: Track) -> list[Run]:
+def primary_runs(task: Owner, track: str) -> list[Run]:
     with reading(task) as database:
-        return [run for run in select_runs(database, track.name, "test") if run.primary]
+        return [run for run in select_runs(database, track, "test") if run.primary]
 
 
-def stored_segments(task: Task, run: Run) -> list[str]:
+def stored_segments(task: Owner, run: Run) -> list[str]:
     """A run's translation. For anyone but the organizer, go through `access.translation`."""
     with reading(task) as database:
         row = database.execute("SELECT segments FROM files WHERE run_id = ?", (run.id,)).fetchone()
     return json.loads(row["segments"])
 
 
-def stored_file(task: Task, run: Run) -> bytes:
+def stored_file(task: Owner, run: Run) -> bytes:
     with reading(task) as database:
         row = database.execute("SELECT content FROM files WHERE run_id = ?", (run.id,)).fetchone()
     return row["content"]
@@ -143,5 +135,4 @@ def _run(row: sqlite3.Row) -> Run:
         set_aside=row["set_aside"],
         primary=bool(row["is_primary"]),
         source_hash=row["source_hash"],
-        basis=row["basis"],
     )

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Sequence
 
-from ..task import digest
+from ..base.hashing import digest
 
 # Lines this alike, in percent, differ by a typing correction or a Unicode form.
 _CORRECTION_SIMILARITY = 70

@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 
-import numpy as np
 from pydantic import BaseModel
 
-from mtkit.metrics import Scorer
+from mtkit.metrics import Scorer, get_metric
 
 from ..base.errors import InputError
 from ..formats.archive import is_litter
 from ..formats.text import read_limited
-from ..store.scores import Yardstick
 from ..task import Track
 from ..task.rules import Languages, Scoring
 from .intake import MAX_UPLOAD_BYTES, check
@@ -103,10 +101,10 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
             "This image would not score as the task does. The organizers must build it from the "
             "bundle's Dockerfile."
         )
-    yardstick = Yardstick(scorer, np.array(bundled.part or [0]), [], "")
+    part = bundled.part or slice(None)
     return {
-        each.metric: each.partial_score if bundled.part else each.score
-        for each in yardstick.measure(lines)
+        metric: float(get_metric(metric).reduce(score.statistics[part].sum(axis=0)))
+        for metric, score in scorer.score(lines).scores.items()
     }
 
 

@@ -14,12 +14,13 @@ from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
 from ..store.connection import now, reading, stamp, writing
-from ..store.runs import Run, team_runs
-from ..store.scores import Yardstick, save_measurements, select_scores, yardstick
+from ..store.runs import Run
+from ..store.scores import save_scores
 from ..store.sources import remember
 from ..task import Task, Track, access
 from ..task.rules import PHASES
-from ..task.teams import Caller, clean_name, ensure_team, require_no_baseline
+from ..task.scoring import TrackScorer
+from ..task.teams import Caller, clean_name, ensure_team, require_no_baseline, team_runs
 from .checks import Verdict, check_lines
 from .choices import mark_primary
 from .quota import Quota
@@ -155,7 +156,7 @@ def submit(
     entry = _Entry.of(task, caller, upload, arrived or now())
     with reading(task) as database:
         earlier = entry.admit(database)
-    current = yardstick(task, entry.track, entry.phase)
+    current = TrackScorer.of(task, entry.track, entry.phase)
     if earlier is None:
         verdict = check(
             upload.name,
@@ -166,7 +167,7 @@ def submit(
             baseline=upload.baseline,
         )
         try:
-            measurements = current.measure(verdict.lines)
+            scores = current.score(verdict.lines)
         except InputError as error:
             raise BadFile(f"{upload.name}: {error}") from None
     with writing(task) as database:
@@ -175,7 +176,7 @@ def submit(
         if earlier is None:
             said = named_roles(upload.name) if roles is None else roles
             run_id = entry.insert(database, verdict, current, said)
-            save_measurements(database, run_id, measurements)
+            save_scores(database, run_id, scores)
         else:
             run_id = earlier.id
             if caller.is_organizer or access.takes_runs(task, entry.track, entry.phase):
@@ -242,7 +243,7 @@ class _Entry:
         self,
         database: sqlite3.Connection,
         verdict: Verdict,
-        current: Yardstick,
+        current: TrackScorer,
         roles: frozenset[str],
     ) -> int:
         constrained = self.upload.constrained
@@ -259,7 +260,6 @@ class _Entry:
             "doubts": json.dumps(verdict.doubts),
             "chosen": -1 if "contrastive" in roles else 0,
             "source_hash": remember(database, current.sources),
-            "basis": current.basis,
         }
         query = f"INSERT INTO runs ({', '.join(run)}) VALUES (:{', :'.join(run)})"
         run_id = database.execute(query, run).lastrowid or 0
@@ -289,14 +289,14 @@ class _Entry:
         if self.upload.primary:
             mark_primary(database, run_id)
 
-    def receipt(self, run_id: int, current: Yardstick, *, duplicate: bool) -> Receipt:
+    def receipt(self, run_id: int, current: TrackScorer, *, duplicate: bool) -> Receipt:
         visibility = access.score_visibility(self.task, self.track, self.caller, self.phase)
         with reading(self.task) as database:
             runs = self.team_runs(database)
             run = next(run for run in runs if run.id == run_id)
-            stored = select_scores(database, [run], partial=visibility == "partial")[run_id]
-        signatures = current.scorer.signatures
-        shown = visibility != "hidden" and run.basis == current.basis
+            stored = current.valid_scores(database, [run], partial=visibility == "partial")[run_id]
+        signatures = current.signatures
+        shown = visibility != "hidden" and stored.keys() == signatures.keys()
         scores = {metric: stored[metric] for metric in signatures} if shown else {}
         quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
         return Receipt(run, duplicate, visibility, scores, signatures, quota)

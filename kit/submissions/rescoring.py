@@ -6,10 +6,11 @@ from pathlib import Path
 from ..base.errors import InputError
 from ..store.connection import reading, writing
 from ..store.runs import Run, primary_runs, select_runs, stored_segments
-from ..store.scores import Yardstick, save_measurements, select_scores, yardstick
+from ..store.scores import save_scores
 from ..store.sources import difference
 from ..task import Task
 from ..task.rules import PHASES
+from ..task.scoring import TrackScorer
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def rescore(
         for phase in PHASES:
             with reading(task) as database:
                 runs = select_runs(database, each.name, phase)
-            current = yardstick(task, each, phase) if runs and each.has(phase) else None
+            current = TrackScorer.of(task, each, phase) if runs and each.has(phase) else None
             for run in runs:
                 if reason := _misfit(task, run, current):
                     if reason != run.set_aside:
@@ -41,26 +42,29 @@ def rescore(
                                 "UPDATE runs SET set_aside = ? WHERE id = ?", (reason, run.id)
                             )
                         outcome.set_aside.append((run, reason))
-                elif current and (everything or run.set_aside or run.basis != current.basis):
-                    _score_again(task, run, current)
+                elif current and _score_again(task, run, current, everything):
                     outcome.rescored.append(run)
     return outcome
 
 
-def _misfit(task: Task, run: Run, current: Yardstick | None) -> str | None:
+def _misfit(task: Task, run: Run, current: TrackScorer | None) -> str | None:
     if current is None:
         return f"the track has no {run.phase} set now"
     with reading(task) as database:
         return difference(database, run.source_hash, current.sources)
 
 
-def _score_again(task: Task, run: Run, current: Yardstick) -> None:
-    measurements = current.measure(stored_segments(task, run))
+def _score_again(task: Task, run: Run, current: TrackScorer, everything: bool) -> bool:
+    with reading(task) as database:
+        valid = {} if everything else current.valid_scores(database, [run])[run.id]
+    missing = [metric for metric in current.signatures if metric not in valid]
+    if not missing and not run.set_aside:
+        return False
+    scores = current.score(stored_segments(task, run), missing) if missing else []
     with writing(task) as database:
-        save_measurements(database, run.id, measurements)
-        database.execute(
-            "UPDATE runs SET basis = ?, set_aside = NULL WHERE id = ?", (current.basis, run.id)
-        )
+        save_scores(database, run.id, scores)
+        database.execute("UPDATE runs SET set_aside = NULL WHERE id = ?", (run.id,))
+    return True
 
 
 @dataclass(frozen=True)
@@ -85,15 +89,14 @@ def verify(task: Task | Path | str, track: str | None = None) -> Proof:
     task = Task.open(task)
     count, libraries, differences = 0, set(), []
     for each in task.chosen_tracks(track):
-        if not (runs := primary_runs(task, each)):
+        if not (runs := primary_runs(task, each.name)):
             continue
-        current = yardstick(task, each, "test")
-        current.require_current(runs)
+        current = TrackScorer.of(task, each, "test")
         with reading(task) as database:
-            stored = select_scores(database, runs)
+            stored = current.complete_scores(database, runs)
         for run in runs:
             count += 1
-            for fresh in verify(current.scorer, stored_segments(task, run)):
+            for fresh in verify(current.scorer(), stored_segments(task, run)):
                 libraries.add(fresh.library)
                 check = replace(fresh, score=stored[run.id][fresh.metric])
                 if not check.passed:

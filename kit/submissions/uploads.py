@@ -13,9 +13,8 @@ from ..base.errors import InputError
 from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, members, suffix_of, without_gz
 from ..formats.text import read_bytes
 from ..store.connection import reading
-from ..store.runs import team_runs
 from ..task import RULES_FILE, Task
-from ..task.teams import ORGANIZER, clean_name, name_key, team_names
+from ..task.teams import ORGANIZER, clean_name, name_key, team_names, team_runs
 from .intake import Receipt, Upload, destination, submit
 from .upload_names import (
     leading_keys,

@@ -1,8 +1,6 @@
 """A task folder: where its rules, its public text and its hidden references lie."""
 
-import hashlib
 import secrets
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count, takewhile
@@ -11,6 +9,7 @@ from typing import Self
 
 from ..base.atomic import write_text
 from ..base.errors import InputError, unknown
+from ..base.hashing import digest
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -194,8 +193,3 @@ def _why_no_task(path: Path) -> str:
             "Where a command takes a server's address, begin it with https:// or http://."
         )
     return f"it has no {RULES_FILE}. Name a task's folder, or make one with `mtkit task add`."
-
-
-def digest(parts: Iterable[bytes]) -> str:
-    """SHA-256 of a sequence, in which moving a boundary changes the result."""
-    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()

@@ -10,9 +10,10 @@ from ..base.errors import InputError
 from ..base.refusals import NotAllowed, PhaseClosed
 from ..store.connection import now, reading, stamp, writing
 from ..store.runs import Run, select_runs, stored_segments
-from ..store.scores import stored_statistics, yardstick
+from ..store.scores import stored_statistics
 from ..store.sources import difference, remember
 from . import Task, Track
+from .scoring import TrackScorer
 from .teams import Caller
 
 Visibility = Literal["full", "partial", "hidden"]
@@ -36,11 +37,11 @@ def publish(
             "References are published for all tracks at once, since one track's can give away "
             "another's. Leave out --track."
         )
-    yardsticks = {each: yardstick(task, each, "test") for each in tracks}
+    scorers = {each: TrackScorer.of(task, each, "test") for each in tracks}
     with writing(task) as database:
-        for each, current in yardsticks.items():
+        for each, current in scorers.items():
             runs = select_runs(database, each.name, "test")
-            current.require_current(run for run in runs if run.counts)
+            current.complete_scores(database, [run for run in runs if run.counts])
             for subject in ["scores", "references"] if references else ["scores"]:
                 database.execute(
                     "INSERT OR IGNORE INTO publications VALUES (?, ?, ?, ?)",
@@ -172,7 +173,8 @@ def statistics(
     allowed = all(may_list(caller, run) for run in runs)
     if not allowed or not may_read_references(task, track, caller):
         raise NotAllowed("Scores of single segments open when the references are published.")
-    yardstick(task, track, "test").require_current(runs)
+    with reading(task) as database:
+        TrackScorer.of(task, track, "test").complete_scores(database, runs)
     return stored_statistics(task, runs, metric)
 
 

@@ -13,6 +13,7 @@ from ..base.errors import InputError, unknown
 from ..base.refusals import NotAllowed, Refusal
 from ..formats.display.table import Column, Table, plain
 from ..store.connection import reading, stamp, writing
+from ..store.runs import Run, select_runs
 from . import Task
 
 MAX_NAME_LENGTH = 80
@@ -60,6 +61,11 @@ def name_key(name: str) -> str:
 def find_team(database: sqlite3.Connection, name: str) -> int | None:
     row = database.execute("SELECT id FROM teams WHERE key = ?", (name_key(name),)).fetchone()
     return row and row["id"]
+
+
+def team_runs(database: sqlite3.Connection, team: str, track: str, phase: str) -> list[Run]:
+    team_id = find_team(database, team)
+    return select_runs(database, track, phase, team_id) if team_id else []
 
 
 def ensure_team(database: sqlite3.Connection, name: str) -> int:

@@ -121,7 +121,7 @@ def statuses(outcomes):
 
 
 def primaries(task):
-    return {run.team: run.file_name for run in primary_runs(task, task.track())}
+    return {run.team: run.file_name for run in primary_runs(task, task.track().name)}
 
 
 def test_a_mailbox(task, deliver):

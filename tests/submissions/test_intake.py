@@ -26,7 +26,7 @@ at = datetime.fromisoformat
 
 
 def primary(contest):
-    return [run.id for run in primary_runs(contest.task, contest.track)]
+    return [run.id for run in primary_runs(contest.task, contest.track.name)]
 
 
 def test_a_run_is_scored_as_the_scorer_would_and_kept_as_sent(contest):

@@ -13,9 +13,9 @@ from mtkit.human.simulation import simulate_round
 from mtkit.ranking.overall import overall
 from mtkit.ranking.results import results
 from mtkit.ranking.standings import standings
-from mtkit.store.scores import yardstick
 from mtkit.submissions.choices import choose_primary, withdraw
 from mtkit.task import access
+from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import ORGANIZER, PUBLIC, Caller
 
 
@@ -134,7 +134,7 @@ def test_a_new_test_set_starts_hidden(contest):
 def test_partial_scores_are_those_of_the_seeded_part(contest):
     contest.set_rules(scoring='show_scores = "partial"\npartial_share = 0.25')
     receipt = contest.send("heron", 0.4)
-    part = yardstick(contest.task, contest.track, "test").part
+    part = TrackScorer.of(contest.task, contest.track, "test").part
     hypotheses, references = contest.output(0.4), contest.track.references("test")[0]
     expected = mtkit.score(
         [hypotheses[i] for i in part], [references[i] for i in part], language="en"

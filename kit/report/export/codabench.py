@@ -21,10 +21,10 @@ from ...corpora.release import release
 from ...formats.display.table import escape_markdown
 from ...ranking.standings import metric_sign, metric_title
 from ...store.connection import now
-from ...store.scores import yardstick
 from ...submissions.codabench import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
 from ...task import Task, Track, access
 from ...task.rules import PHASES, Phase
+from ...task.scoring import TrackScorer
 from ...task.teams import PUBLIC
 from ..folder import require_outside_public
 from ..pages import track_title
@@ -132,11 +132,11 @@ def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> 
     scoring = task.rules.scoring
     tracks = {}
     for track, visibility in shown.items():
-        current = yardstick(task, track, split)
+        current = TrackScorer.of(task, track, split)
         tracks[track.name] = BundledTrack(
             source=track.source_language,
             target=track.target_language,
-            signatures=current.scorer.signatures,
+            signatures=current.signatures,
             part=current.part.tolist() if visibility == "partial" else None,
         )
     metric = scoring.automatic_metric

@@ -140,7 +140,7 @@ def test_killed_writers_lose_nothing_that_they_acknowledged(contest):
 
 def test_a_newer_or_broken_store_is_refused_and_left_alone(contest, cli):
     with writing(contest.task) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 999")
     with pytest.raises(InputError, match="Upgrade mtkit"), reading(contest.task):
         pass
     store_path(contest.task).write_bytes(b"not a database" * 100)
