@@ -53,7 +53,7 @@ def test_many_connections_migrate_once_and_keep_the_old_store(old):
 
 def test_a_step_that_fails_changes_nothing(old, monkeypatch, tmp_path):
     broken = tmp_path / "999_broken.sql"
-    broken.write_text("DELETE FROM teams;\nSELECT nothing FROM nowhere;\n")
+    broken.write_text("DELETE FROM teams;\nSELECT * FROM nowhere;\n")
     monkeypatch.setattr(migrations, "STEPS", [*migrations.STEPS, broken])
     before = dump(store_path(old))
     with pytest.raises(sqlite3.OperationalError, match="nowhere"):
