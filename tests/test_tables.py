@@ -30,6 +30,11 @@ def test_a_name_is_never_a_formula_and_a_number_stays_one(name):
     assert float(score) == -1 / 3
 
 
+def test_a_negative_interval_is_left_as_it_is():
+    table = Table(COLUMNS, [["-1 to 2", "-0.31 to -0.05"], ["a", "-1+cmd"]])
+    assert table.render("csv").splitlines()[1:] == ["'-1 to 2,-0.31 to -0.05", "a,'-1+cmd"]
+
+
 def test_latex_specials_and_ligatures():
     assert escape_latex(r"\x{a}_50% & [b]--c") == r"\textbackslash{}x\{a\}\_50\% \& {[}b{]}-{}-c"
 

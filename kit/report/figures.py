@@ -13,7 +13,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..formats.display.fonts import lettering
+from ..formats.display.fonts import drawable
 from ..ranking.standings import Standings, metric_heading
 from ..render.matrices import Matrix
 from .analysis import Breakdown
@@ -151,13 +151,13 @@ def _figure(height: float) -> tuple[Figure, Axes]:
 
 
 def _label(setter: Any, text: str) -> None:
-    shown, font = lettering(text)
+    shown, font = drawable(text)
     setter(shown, **font)
 
 
 def _name(name: str) -> tuple[str, dict[str, Any]]:
     """A long name loses its middle, since names that start alike tend to end differently."""
-    shown, font = lettering(name)
+    shown, font = drawable(name)
     letters = regex.findall(r"\X", shown)
     if len(letters) > _MAX_NAME:
         letters[_MAX_NAME - 9 : -8] = "…"

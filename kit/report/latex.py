@@ -6,8 +6,7 @@ from dataclasses import replace
 
 import regex
 
-from ..formats.display.fonts import text_picture
-from ..formats.display.outlines import FOREIGN_PHRASE
+from ..formats.display.outlines import Outlines
 from ..formats.display.table import Cell, Table, escape_latex, plain
 from .document import Document, Listing, Picture
 from .pages import cluster_starts
@@ -28,10 +27,6 @@ _MACROS = r"""% What the tables and figures need. In a paper, \input this file i
 \newcommand{\mtkitfit}[1]{\sbox{\mtkitbox}{\small\setlength{\tabcolsep}{4pt}#1}%
   \ifdim\wd\mtkitbox>\linewidth\resizebox{\linewidth}{!}{\usebox{\mtkitbox}}\else\usebox{\mtkitbox}\fi}
 \newcommand{\mtkitnotes}[1]{\par\smallskip{\scriptsize\raggedright#1\par}}
-% pdfLaTeX cannot set scripts such as Bangla, Tamil or Urdu, so such words come ready-set.
-% The arguments are the file, its height and its depth below the baseline.
-\DeclareRobustCommand{\mtkittext}[3]{%
-  \raisebox{-#3}[.8em][.3em]{\includegraphics[height=#2]{\mtkitfolder text/#1}}}
 """
 _OPENING = r"""\documentclass[10pt,a4paper]{article}
 \usepackage[margin=2.5cm]{geometry}
@@ -45,87 +40,64 @@ _OPENING = r"""\documentclass[10pt,a4paper]{article}
 """
 
 
-def latex_files(document: Document) -> dict[str, str | bytes]:
-    setter = _Setter()
+def latex_files(document: Document) -> dict[str, str]:
+    files = {}
     body = [
-        rf"\title{{{setter.text(document.title)}}}\author{{}}\date{{}}",
+        rf"\title{{{escape_latex(document.title)}}}\author{{}}\date{{}}",
         r"\begin{document}",
         r"\maketitle",
-        rf"\noindent {setter.text(document.summary)}",
+        rf"\noindent {escape_latex(document.summary)}",
     ]
     for section in document.sections:
-        body += ["", rf"\section{{{setter.text(section.title)}}}", setter.text(section.text)]
+        body += ["", rf"\section{{{escape_latex(section.title)}}}", escape_latex(section.text)]
         for exhibit in section.exhibits:
             if isinstance(exhibit, Picture):
-                setter.files[f"figures/{exhibit.name}.pdf"] = exhibit.pdf
-                setter.files[f"figures/{exhibit.name}.tex"] = setter.figure(exhibit)
-                body.append(rf"\input{{figures/{exhibit.name}.tex}}")
+                files[name := f"figures/{exhibit.name}.tex"] = _figure(exhibit)
             elif exhibit.shown:
-                setter.files[f"tables/{exhibit.name}.tex"] = "".join(setter.tables(exhibit))
-                body.append(rf"\input{{tables/{exhibit.name}.tex}}")
-    main = _OPENING + "\n".join([*body, r"\end{document}", ""])
-    return {"report.tex": main, "preamble.tex": _MACROS, **setter.files}
+                files[name := f"tables/{exhibit.name}.tex"] = "".join(_tables(exhibit))
+            else:
+                continue
+            body.append(rf"\input{{{name}}}")
+    files["report.tex"] = _OPENING + "\n".join([*body, r"\end{document}", ""])
+    outlines = Outlines()
+    files = {name: outlines.drawn(latex) for name, latex in files.items()}
+    return files | {"preamble.tex": _MACROS + outlines.definitions()}
 
 
-class _Setter:
-    """Turns exhibits into LaTeX, and gathers the files that they need."""
+def _figure(picture: Picture) -> str:
+    return (
+        "\\begin{figure}\n\\centering\n"
+        f"\\includegraphics[width=\\linewidth]{{\\mtkitfolder figures/{picture.name}.pdf}}\n"
+        f"\\caption{{{escape_latex(picture.caption)}}}\n\\label{{fig:{picture.name}}}\n"
+        "\\end{figure}\n"
+    )
 
-    def __init__(self) -> None:
-        self.files: dict[str, str | bytes] = {}
-        self._pictures: dict[str, str] = {}
 
-    def text(self, text: str) -> str:
-        return self._with_pictures(escape_latex(text))
-
-    def figure(self, picture: Picture) -> str:
-        return (
-            "\\begin{figure}\n\\centering\n"
-            f"\\includegraphics[width=\\linewidth]{{\\mtkitfolder figures/{picture.name}.pdf}}\n"
-            f"\\caption{{{self.text(picture.caption)}}}\n\\label{{fig:{picture.name}}}\n"
-            "\\end{figure}\n"
-        )
-
-    def tables(self, listing: Listing) -> Iterator[str]:
-        """A float for each page of the table. Not a longtable, which two columns cannot hold."""
-        table = _wrapped(listing.table)
-        starts = cluster_starts(table)
-        for first in range(0, max(1, len(table.rows)), _PAGE_LINES):
-            rows = table.rows[first : first + _PAGE_LINES]
-            lines = Table(table.columns, rows).tabular().splitlines()
-            top = lines.index(r"\midrule") + 1
-            for start in reversed(starts):
-                if first < start < first + len(rows):
-                    lines.insert(top + start - first, r"\midrule")
-            caption = self.text(listing.caption + (" (Continued.)" if first else ""))
-            last = first + _PAGE_LINES >= len(table.rows)
-            # A signature is one long word, which may break after any bar.
-            notes = [
-                self.text(note).replace(r"\textbar{}", r"\textbar\allowbreak{}")
-                for note in table.notes
+def _tables(listing: Listing) -> Iterator[str]:
+    """A float for each page of the table. Not a longtable, which two columns cannot hold."""
+    table = _wrapped(listing.table)
+    # A signature is one long word, which may break after any bar.
+    notes = "\\par\n".join(map(escape_latex, table.notes))
+    notes = notes.replace(r"\textbar{}", r"\textbar\allowbreak{}")
+    for first in range(0, max(1, len(table.rows)), _PAGE_LINES):
+        rows = table.rows[first : first + _PAGE_LINES]
+        lines = Table(table.columns, rows).tabular().splitlines()
+        top = lines.index(r"\midrule") + 1
+        for start in reversed(cluster_starts(table)):
+            if first < start < first + len(rows):
+                lines.insert(top + start - first, r"\midrule")
+        last = first + _PAGE_LINES >= len(table.rows)
+        yield "\n".join(
+            [
+                "\\begin{table}\n\\centering",
+                rf"\caption{{{escape_latex(listing.caption)}{' (Continued.)' if first else ''}}}",
+                *([] if first else [rf"\label{{tab:{listing.name}}}"]),
+                r"\mtkitfit{%",
+                "\n".join(lines) + "}",
+                *([rf"\mtkitnotes{{{notes}}}"] if notes and last else []),
+                "\\end{table}\n",
             ]
-            yield "\n".join(
-                [
-                    "\\begin{table}\n\\centering",
-                    rf"\caption{{{caption}}}",
-                    *([] if first else [rf"\label{{tab:{listing.name}}}"]),
-                    r"\mtkitfit{%",
-                    self._with_pictures("\n".join(lines)) + "}",
-                    *(["\\mtkitnotes{" + "\\par\n".join(notes) + "}"] if notes and last else []),
-                    "\\end{table}\n",
-                ]
-            )
-
-    def _with_pictures(self, latex: str) -> str:
-        return FOREIGN_PHRASE.sub(lambda match: self._picture(match[0]), latex)
-
-    def _picture(self, text: str) -> str:
-        if text not in self._pictures:
-            name = f"{len(self._pictures) + 1}.pdf"
-            self.files[f"text/{name}"], height, depth = text_picture(text)
-            self._pictures[text] = (
-                rf"\mtkittext{{{name}}}{{{height / 10:.3f}em}}{{{depth / 10:.3f}em}}"
-            )
-        return self._pictures[text]
+        )
 
 
 def _wrapped(table: Table) -> Table:

@@ -35,7 +35,8 @@ def report(
     require_outside_public(task, folder)
     with style.context(["default", STYLE]):
         document = findings(task)
-        files = latex_files(document)
+    pictures = [each for each in document.exhibits if isinstance(each, Picture)]
+    files = latex_files(document) | {f"figures/{each.name}.pdf": each.pdf for each in pictures}
     listings = [each for each in document.exhibits if isinstance(each, Listing)]
     tables = {f"tables/{each.name}.csv": each.table.render("csv") for each in listings}
     page = render(

@@ -7,7 +7,7 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
-from mtkit.formats.display.fonts import lettering, undrawable
+from mtkit.formats.display.fonts import drawable, undrawable
 from mtkit.formats.display.table import Column, Table
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.standings import standings
@@ -87,9 +87,9 @@ def test_the_page_stands_alone(written, visit, teams, tmp_path):
 
 def test_the_latex_compiles_with_awkward_names(written):
     text = compiled(written.latex.parent)
-    for shown in ("R&D_50% #1 $x^2$ {a}~\\input{x}", "<script>", "[U+10FFFD]", "nrefs:1|recipe"):
+    for shown in ("R&D_50% #1 $x^2$ {a}~\\input{x}", "<script>", "nrefs:1|recipe"):
         assert shown in text
-    assert written.undrawable[-1] == "\U0010fffd"
+    assert written.undrawable[-1] == "\U0010fffd" and drawable("\U0010fffd")[0] == "[U+10FFFD]"
 
 
 def test_a_two_column_paper_can_take_single_exhibits(written):
@@ -119,7 +119,7 @@ def test_a_name_is_drawn_in_one_font_that_has_all_its_letters(name):
 
     if undrawable(name):
         pytest.skip("Noto fonts are not installed")
-    shown, font = lettering(name)
+    shown, font = drawable(name)
     assert shown == name
     assert set(map(ord, name)) <= get_font(findfont(font["family"][0])).get_charmap().keys()
 

@@ -1,12 +1,10 @@
 """Fonts for drawing any team's name, in whatever script it is."""
 
-import io
 import unicodedata
 from functools import cache
 from typing import Any, Literal
 
 from fontTools.unicodedata import script, script_name  # type: ignore[import-untyped]
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 
 Style = Literal["Sans", "Serif"]
@@ -14,7 +12,7 @@ Style = Literal["Sans", "Serif"]
 _REGULAR = ("normal", 400)
 
 
-def lettering(text: str, style: Style = "Sans") -> tuple[str, dict[str, Any]]:
+def drawable(text: str, style: Style = "Sans") -> tuple[str, dict[str, Any]]:
     """The text, and Matplotlib's arguments for drawing it.
 
     What no installed font has is written as its code point, not left as an empty box.
@@ -27,21 +25,6 @@ def lettering(text: str, style: Style = "Sans") -> tuple[str, dict[str, Any]]:
 
 def undrawable(text: str) -> list[str]:
     return [each for each in dict.fromkeys(text) if _visible(each) and not _family(each, "Sans")]
-
-
-def text_picture(text: str) -> tuple[bytes, float, float]:
-    """A PDF of one line in 10-point type, with its height and its depth below the baseline."""
-    shown, font = lettering(text, "Serif")
-    figure = Figure(dpi=72)
-    # The baseline runs through the origin, so the ink's extent gives the depth.
-    label = figure.text(0, 0, shown, fontsize=9.5, va="baseline", **font)
-    box = label.get_window_extent().padded(0.5)
-    output = io.BytesIO()
-    inches = box.transformed(figure.dpi_scale_trans.inverted())
-    figure.savefig(
-        output, format="pdf", bbox_inches=inches, transparent=True, metadata={"CreationDate": None}
-    )
-    return output.getvalue(), box.height, -box.y0
 
 
 def _visible(character: str) -> bool:

@@ -1,6 +1,7 @@
 """Words that LaTeX's usual fonts lack, drawn in the LaTeX itself so that it needs no other file."""
 
 from functools import lru_cache
+from hashlib import sha256
 
 import numpy as np
 import regex
@@ -11,36 +12,45 @@ _FOREIGN = rf"[^[{_SETTABLE}]]"
 _LETTER = r"[\p{L}\p{M}\p{N}]"
 # A whole word, with any such words that follow it: one drawing keeps Urdu's word order.
 _WORD = rf"(?:(?<![\p{{L}}\\]){_LETTER}*?)?{_FOREIGN}(?:{_FOREIGN}|{_LETTER})*"
-FOREIGN_PHRASE = regex.compile(rf"(?V1){_WORD}(?: +(?:\d+ +)?{_WORD}){{0,5}}")
+_PHRASE = regex.compile(rf"(?V1){_WORD}(?: +(?:\d+ +)?{_WORD}){{0,5}}")
 
-_POINTS = 9.5
+_SIZE = 0.95  # Of the type around it.
 _FINENESS = 5  # Coordinates are whole numbers, this many to each of Matplotlib's units.
 _STEPS_PER_LINE = 64
-_PREFACE = r"""% LaTeX's usual fonts lack these scripts, so such words are drawn, at 10 points.
+_PREFACE = r"""% LaTeX's usual fonts lack these scripts, so such words are drawn.
 % With fonts of your own for them, first say \newcommand{\mtkitword}[2]{#2}.
-\providecommand{\mtkitword}[2]{\csname mtkitword#1\endcsname}%
-\providecommand{\mtkitdraw}[2]{\leavevmode\hbox to#1bp{%
+\ifdefined\mtkitword\else\protected\def\mtkitword#1#2{\csname mtkitword#1\endcsname}\fi
+\def\mtkitsize{\csname f@size\endcsname\space}%
+\def\mtkitdraw#1#2{\leavevmode\hbox to#1\dimexpr\mtkitsize bp\relax{%
   \ifdefined\pdfliteral\pdfliteral{#2}\else
   \ifdefined\pdfextension\pdfextension literal{#2}\else\special{pdf:content #2}\fi\fi\hss}}%
 """
 
 
-def with_outlines(latex: str) -> str:
-    """The same LaTeX, with each foreign phrase outside a comment as a macro that draws it."""
-    numbers: dict[str, int] = {}
+class Outlines:
+    """Gathers the foreign phrases of some LaTeX, whose `definitions` must then come before it."""
 
-    def macro(phrase: regex.Match[str]) -> str:
-        return rf"\mtkitword{{{numbers.setdefault(phrase[0], len(numbers) + 1)}}}{{{phrase[0]}}}"
+    def __init__(self) -> None:
+        self._keys: dict[str, str] = {}
 
-    body = "".join(
-        line if line.startswith("%") else FOREIGN_PHRASE.sub(macro, line)
-        for line in latex.splitlines(keepends=True)
-    )
-    definitions = [
-        rf"\expandafter\def\csname mtkitword{number}\endcsname{{{_drawing(text)}}}%" + "\n"
-        for text, number in numbers.items()
-    ]
-    return "".join([_PREFACE, *definitions, body]) if numbers else latex
+    def drawn(self, latex: str) -> str:
+        """The same LaTeX, with each foreign phrase outside a comment as a macro that draws it."""
+        return "".join(
+            line if line.startswith("%") else _PHRASE.sub(self._macro, line)
+            for line in latex.splitlines(keepends=True)
+        )
+
+    def definitions(self) -> str:
+        macros = "".join(
+            rf"\expandafter\def\csname mtkitword{key}\endcsname{{{_drawing(text)}}}%" + "\n"
+            for text, key in self._keys.items()
+        )
+        return macros and _PREFACE + macros
+
+    def _macro(self, phrase: regex.Match[str]) -> str:
+        # The key is the same in every file, so one paper can take tables from several.
+        key = self._keys[phrase[0]] = sha256(phrase[0].encode()).hexdigest()[:12]
+        return rf"\mtkitword{{{key}}}{{{phrase[0]}}}"
 
 
 @lru_cache(maxsize=1024)
@@ -49,13 +59,13 @@ def _drawing(text: str) -> str:
     from matplotlib.path import Path
     from matplotlib.textpath import text_to_path
 
-    from .fonts import lettering
+    from .fonts import drawable
 
-    shown, font = lettering(text, "Serif")
+    shown, font = drawable(text, "Serif")
     vertices, codes = text_to_path.get_text_path(FontProperties(family=font["family"]), shown)
     if not len(vertices):
         return ""
-    scale = _POINTS / text_to_path.FONT_SCALE / _FINENESS
+    scale = _SIZE / text_to_path.FONT_SCALE / _FINENESS
     steps = []
     pen = np.zeros(2)
     for flat, code in Path(vertices, codes).iter_segments(simplify=False):
@@ -71,6 +81,7 @@ def _drawing(text: str) -> str:
         " ".join(steps[first : first + _STEPS_PER_LINE])
         for first in range(0, len(steps), _STEPS_PER_LINE)
     ]
-    width = scale * _FINENESS * max(x for x, _ in vertices) + 0.3
-    operations = "\n".join([f"q {scale:g} 0 0 {scale:g} 0 0 cm", *lines, "f Q"])
-    return rf"\mtkitdraw{{{width:.1f}}}{{{operations}}}"
+    width = scale * _FINENESS * max(x for x, _ in vertices) + 0.03
+    sized = rf"q \mtkitsize 0 0 \mtkitsize 0 0 cm {scale:g} 0 0 {scale:g} 0 0 cm"
+    operations = "\n".join([sized, *lines, "f Q"])
+    return rf"\mtkitdraw{{{width:.2f}}}{{{operations}}}"

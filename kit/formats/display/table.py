@@ -21,6 +21,7 @@ Cell = str | int | float | None
 _Key = TypeVar("_Key", bound=tuple[str, ...])
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_NUMBERS = re.compile(r"-?[\d.]+( to -?[\d.]+)?")
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {
@@ -71,6 +72,10 @@ class Column:
         if isinstance(cell, float):
             return f"{cell:.{self.decimals}f}"
         return "" if cell is None else plain(str(cell))
+
+    def in_spreadsheet(self, cell: Cell) -> Cell:
+        safe = not isinstance(cell, str) or (self.numeric and _NUMBERS.fullmatch(cell))
+        return cell if safe else escape_spreadsheet(plain(str(cell)))
 
 
 @dataclass(frozen=True)
@@ -148,7 +153,7 @@ class Table:
     def _csv(self) -> str:
         output = io.StringIO()
         csv.writer(output, lineterminator="\n").writerows(
-            [escape_spreadsheet(plain(cell)) if isinstance(cell, str) else cell for cell in row]
+            map(Column.in_spreadsheet, self.columns, row)
             for row in [[column.title for column in self.columns], *self.rows]
         )
         return output.getvalue()
@@ -164,9 +169,11 @@ class Table:
         return "\n\n".join(filter(None, parts)) + "\n"
 
     def _latex(self) -> str:
-        from .outlines import with_outlines
+        from .outlines import Outlines
 
-        return with_outlines(self.tabular())
+        outlines = Outlines()
+        body = outlines.drawn(self.tabular())
+        return outlines.definitions() + body
 
     def tabular(self) -> str:
         """For booktabs, with the title and the notes as comments, and every script as it is."""
@@ -189,7 +196,7 @@ class Table:
 
     @staticmethod
     def _escaped(row: Sequence[str], escape: Callable[[str], str]) -> list[str]:
-        return [cell if re.fullmatch(r"-?[\d.]+", cell) else escape(cell) for cell in row]
+        return [cell if _NUMBERS.fullmatch(cell) else escape(cell) for cell in row]
 
 
 def stack(key_titles: Sequence[str], tables: Mapping[_Key, Table]) -> Table:
