@@ -5,11 +5,11 @@ from functools import partial
 
 from mtkit.metrics import MAX_SEGMENT_CHARACTERS
 
+from ...formats.residue import residue_doubts
 from ...formats.text import drop_surplus_blanks
 from ...task import RULES_FILE, Task, Track
 from .language import language_doubt, public_text
 from .order import follows_instead, order_doubt, where_count_slips
-from .residue import residue_doubts
 
 _BLANK_SHARE = 0.5
 _COPIED_SHARE = 0.25
