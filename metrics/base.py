@@ -40,6 +40,22 @@ class Metric(ABC):
         return {}
 
 
+class Mean(Metric):
+    """The mean of segment scores from 0 to 1. Columns: the score, each of `parts`, 1."""
+
+    parts: tuple[str, ...] = ()
+
+    def reduce(self, sums: np.ndarray) -> np.ndarray:
+        return 100 * ratio(sums[..., 0], sums[..., -1])
+
+    def details(self, sums: np.ndarray) -> dict[str, Any]:
+        return dict(zip(self.parts, 100 * ratio(sums[1:-1], sums[-1]), strict=True))
+
+
+def f_score(precision: np.ndarray, recall: np.ndarray, beta: int = 1) -> np.ndarray:
+    return ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
+
+
 def ratio(numerator: Any, denominator: Any) -> np.ndarray:
     """Elementwise division that gives 0 where the denominator is 0."""
     return np.asarray(numerator / np.where(denominator == 0, np.inf, denominator))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .edits import count_edits
+from .edits import LEVENSHTEIN, SHIFTS, SUBSEQUENCE, count_edits
 from .ngrams import count_matches
 from .recipes import Recipe
 from .rewriting import Text
@@ -31,8 +31,10 @@ class Streams:
         lengths = self.hypotheses.lengths
         return lengths, self.references.lengths.reshape(-1, len(lengths))
 
-    def edits(self, measure: int) -> np.ndarray:
-        return count_edits(*self.arrays, self.hypotheses.vocabulary.size, measure)
+    def edits(self, measure: str) -> np.ndarray:
+        """See `count_edits`. A name stands for the measure, so that metrics load without Numba."""
+        number = {"levenshtein": LEVENSHTEIN, "subsequence": SUBSEQUENCE, "shifts": SHIFTS}[measure]
+        return count_edits(*self.arrays, self.hypotheses.vocabulary.size, number)
 
 
 class Batch:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .base import Metric, columns, ratio
+from .base import Mean, Metric, columns, f_score, ratio
 from .tokenizers import LOWERCASE
 
 if TYPE_CHECKING:
@@ -24,10 +24,8 @@ class Ter(Metric):
         return recipe.describe(recipe.word_tokenizer) | {"case": "lc"}
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        from .edits import SHIFTS
-
         streams = batch.streams((*batch.recipe.words, LOWERCASE))
-        edits = streams.edits(SHIFTS)[..., 0]
+        edits = streams.edits("shifts")[..., 0]
         length = streams.lengths[1].sum(axis=0) / batch.present.sum(axis=0)
         return batch.best(columns(edits, length), -edits)
 
@@ -49,11 +47,9 @@ class Wer(Metric):
         return recipe.describe(recipe.word_tokenizer)
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        from .edits import LEVENSHTEIN
-
         streams = batch.streams(batch.recipe.words)
         found, wanted = streams.lengths
-        edits, deletions = np.moveaxis(streams.edits(LEVENSHTEIN), -1, 0)
+        edits, deletions = np.moveaxis(streams.edits("levenshtein"), -1, 0)
         insertions = deletions + found - wanted
         statistics = columns(edits - deletions - insertions, deletions, insertions, wanted)
         return batch.best(statistics, wanted - edits * (wanted.max() + 1))
@@ -66,25 +62,18 @@ class Wer(Metric):
         return dict(zip(names, sums, strict=True))
 
 
-class RougeL(Metric):
-    """Lin (2004), averaged over segments. Columns: F1, precision, recall, 1."""
+class RougeL(Mean):
+    """Lin (2004): the F1 of the longest common subsequence."""
 
     title = "ROUGE-L"
+    parts = ("precision", "recall")
 
     def settings(self, recipe: Recipe) -> dict[str, str]:
         return recipe.describe(recipe.rouge_tokenizer) | {"case": "lc"}
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        from .edits import SUBSEQUENCE
-
         streams = batch.streams(batch.recipe.text + batch.recipe.rouge_tokenizer)
-        common = streams.edits(SUBSEQUENCE)[..., 0]
+        common = streams.edits("subsequence")[..., 0]
         precision, recall = (ratio(common, length) for length in streams.lengths)
-        f1 = ratio(2 * precision * recall, precision + recall)
+        f1 = f_score(precision, recall)
         return batch.best(columns(f1, precision, recall, 1), f1)
-
-    def reduce(self, sums: np.ndarray) -> np.ndarray:
-        return 100 * ratio(sums[..., 0], sums[..., -1])
-
-    def details(self, sums: np.ndarray) -> dict[str, Any]:
-        return dict(zip(("precision", "recall"), 100 * ratio(sums[1:-1], sums[-1]), strict=True))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .base import Metric, columns, ratio
+from .base import Mean, columns, f_score, ratio
 from .tokenizers import LOWERCASE, Step
 
 if TYPE_CHECKING:
@@ -35,10 +35,9 @@ def _stem(text: str) -> str:
 STEMS = Step("porter", _stem, changes=lambda character: "a" <= character <= "z")
 
 
-class Meteor(Metric):
-    """Averaged over segments. Columns: the score, precision, recall, F1, Fmean, 1."""
-
+class Meteor(Mean):
     title = "METEOR"
+    parts = ("precision", "recall", "f1", "fmean")
 
     def settings(self, recipe: Recipe) -> dict[str, str]:
         stages = "exact+stem+wordnet" if recipe.meteor_synonyms else "exact+stem"
@@ -72,17 +71,10 @@ class Meteor(Metric):
         )
 
         precision, recall = (ratio(matches, length) for length in words.lengths)
-        f1 = ratio(2 * precision * recall, precision + recall)
+        f1 = f_score(precision, recall)
         fmean = ratio(precision * recall, ALPHA * precision + (1 - ALPHA) * recall)
         score = (1 - GAMMA * ratio(chunks, matches) ** BETA) * fmean
         return batch.best(columns(score, precision, recall, f1, fmean, 1), score)
-
-    def reduce(self, sums: np.ndarray) -> np.ndarray:
-        return 100 * ratio(sums[..., 0], sums[..., -1])
-
-    def details(self, sums: np.ndarray) -> dict[str, Any]:
-        names = ("precision", "recall", "f1", "fmean")
-        return dict(zip(names, 100 * ratio(sums[1:-1], sums[-1]), strict=True))
 
 
 def _count_by_segment(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .base import Metric, columns, ratio
+from .base import Metric, columns, f_score, ratio
 from .tokenizers import CHARACTERS, CHRF_WORDS, Steps
 
 if TYPE_CHECKING:
@@ -104,9 +104,7 @@ class Chrf(Metric):
         )
 
     def reduce(self, sums: np.ndarray) -> np.ndarray:
-        precision, recall = self._precision_and_recall(np.asarray(sums))
-        factor = CHRF_BETA**2
-        return 100 * ratio((1 + factor) * precision * recall, factor * precision + recall)
+        return 100 * f_score(*self._precision_and_recall(np.asarray(sums)), CHRF_BETA)
 
     def details(self, sums: np.ndarray) -> dict[str, Any]:
         precision, recall = self._precision_and_recall(sums)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
+from itertools import zip_longest
 from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
@@ -69,36 +70,31 @@ def _split(pairs: Pairs, recipe: Recipe) -> list[tuple[list[list[str]], list[str
     ]
 
 
-def _corpus_score(metric: Any, pairs: Pairs) -> float:
-    files = range(max(len(references) for _, references in pairs))
-    padded = [[found[file] if file < len(found) else None for _, found in pairs] for file in files]
-    return metric.corpus_score([line for line, _ in pairs], padded).score
+def _sacrebleu(pairs: Pairs, steps: Steps, metric: str, **options: Any) -> float:
+    import sacrebleu
+
+    lines, references = zip(*_prepare(pairs, steps), strict=True)
+    files = list(zip_longest(*references))
+    return getattr(sacrebleu, metric)(**options).corpus_score(lines, files).score
 
 
 def _bleu(pairs: Pairs, recipe: Recipe) -> float:
-    from sacrebleu import BLEU
+    return _sacrebleu(
+        pairs, recipe.words, "BLEU", tokenize="none", smooth_method="none", force=True
+    )
 
-    metric = BLEU(tokenize="none", smooth_method="none", force=True)
-    return _corpus_score(metric, _prepare(pairs, recipe.words))
 
-
-def _sacrebleu(pairs: Pairs, recipe: Recipe) -> float:
-    from sacrebleu import BLEU
-
-    metric = BLEU(tokenize=recipe.describe(recipe.sacrebleu_tokenizer)["tok"], force=True)
-    return _corpus_score(metric, _prepare(pairs, recipe.text))
+def _smoothed_bleu(pairs: Pairs, recipe: Recipe) -> float:
+    tokenizer = recipe.describe(recipe.sacrebleu_tokenizer)["tok"]
+    return _sacrebleu(pairs, recipe.text, "BLEU", tokenize=tokenizer, force=True)
 
 
 def _chrf(pairs: Pairs, recipe: Recipe, word_order: int = 0) -> float:
-    from sacrebleu import CHRF
-
-    return _corpus_score(CHRF(word_order=word_order), _prepare(pairs, recipe.text))
+    return _sacrebleu(pairs, recipe.text, "CHRF", word_order=word_order)
 
 
 def _ter(pairs: Pairs, recipe: Recipe) -> float:
-    from sacrebleu import TER
-
-    return _corpus_score(TER(), _prepare(pairs, recipe.words))
+    return _sacrebleu(pairs, recipe.words, "TER")
 
 
 def _gleu(pairs: Pairs, recipe: Recipe) -> float:
@@ -140,7 +136,7 @@ def _rouge_l(pairs: Pairs, recipe: Recipe) -> float:
 
 LIBRARIES: dict[str, tuple[str, Callable[[Pairs, Recipe], float]]] = {
     "bleu": ("sacrebleu", _bleu),
-    "sacrebleu": ("sacrebleu", _sacrebleu),
+    "sacrebleu": ("sacrebleu", _smoothed_bleu),
     "meteor": ("nltk", _meteor),
     "ter": ("sacrebleu", _ter),
     "wer": ("jiwer", _wer),

@@ -10,9 +10,6 @@ from numba.extending import is_jitted
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# `_load_quickly` uses Numba's internals, so a release that it was not tried on goes without.
-_LAST_TRIED = (0, 68)
-
 _kernels: set[Any] = set()
 
 
@@ -37,7 +34,8 @@ def _load_quickly(compiled: Any) -> None:
     """Load cached code with Numba's runtime alone.
 
     Numba would first import all that it needs for compiling, SciPy included, which is a quarter of
-    a short command's time. It still does so when a kernel has to be compiled.
+    a short command's time. It still does so when a kernel has to be compiled. This uses Numba's
+    internals, as the option `_nrt` does, so pyproject.toml bounds its version.
     """
     from numba.core.runtime import rtsys
 
@@ -68,7 +66,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     except RuntimeError:  # Neither folder is writable, as in some containers.
         compiled = numba.njit(function, nogil=True, **options)
     else:
-        if numba.version_info.short <= _LAST_TRIED and is_jitted(compiled):
+        if is_jitted(compiled):
             _load_quickly(compiled)
     _kernels.add(compiled)
     return compiled

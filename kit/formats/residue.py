@@ -58,7 +58,7 @@ _RESIDUES = (
         r"^[HD]-\d+\t|^-?\d+\.\d+\t|^\d+ \|\|\| ",
         "Keep only the translations, in the source's order",
     ),
-    _Residue("several columns", "\t", r"[^\s\d]\t+\S", "Keep only the column of translations"),
+    _Residue("several columns", "\t", r"\S\t+\S", "Keep only the column of translations"),
     _Residue(
         "escaped characters",
         "\\",
@@ -72,9 +72,11 @@ _SHARE = 0.05
 _TIMES_PUBLIC = 3
 
 
-def residue_doubts(lines: list[str], sources: list[str], public: Sequence[str]) -> list[str]:
+def residue_doubts(
+    lines: list[str], sources: Sequence[str] = (), public: Sequence[str] = ()
+) -> list[str]:
     """A few such lines are no fault: systems learn them from their data, or copy the source's."""
-    text = "\n".join(lines)
+    text, sources = "\n".join(lines), sources or [""] * len(lines)
     doubts = _numbering_doubts(lines, sources)
     for residue in _RESIDUES:
         if not any(sign in text for sign in residue.signs):
@@ -100,7 +102,7 @@ def residue_doubts(lines: list[str], sources: list[str], public: Sequence[str]) 
     return doubts
 
 
-def _numbering_doubts(lines: list[str], sources: list[str]) -> list[str]:
+def _numbering_doubts(lines: list[str], sources: Sequence[str]) -> list[str]:
     """Lines that start with their own number, counted from 0 or 1, where the source's do not."""
     numbered = [
         index + 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -15,20 +14,12 @@ from mtkit.metrics.segments import References, check_hypotheses
 from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.errors import InputError
+from ..formats.residue import residue_doubts
 from .evaluation import Evaluation
 from .files import Files, read_files
 
 if TYPE_CHECKING:
     import pandas as pd
-
-# What gets scored as text although it seldom is: a sign to look for, its pattern, and the advice.
-_RESIDUE = (
-    ("@@", r"@@(?: |$)", "BPE markers (@@)", "Join the pieces first."),
-    ("▁", "▁", "SentencePiece markers (▁)", "Decode the pieces first."),
-    ("\t", r"\S\t+\S", "tabs between words", "Give each file one column of text."),
-    ("\u09f7", "\u09f7$", "U+09F7, a currency sign, for the danda", "Replace it with U+0964."),
-)
-_RESIDUE_SHARE = 0.05
 
 
 def score_systems(
@@ -80,14 +71,5 @@ def _evaluate(
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(scorer.score, systems, names))
     texts = zip(labels, [*scorer.references, *lines], strict=True)
-    return Evaluation(scorer, lines, results, [each for text in texts for each in _residue(*text)])
-
-
-def _residue(name: str, lines: Sequence[str]) -> Iterator[str]:
-    for sign, pattern, what, fix in _RESIDUE:
-        found = [n for n, line in enumerate(lines, 1) if sign in line and re.search(pattern, line)]
-        if len(found) > _RESIDUE_SHARE * len(lines):
-            yield (
-                f"{name} has {what} in {len(found):,} of {len(lines):,} lines, first in line "
-                f"{found[0]}, and was scored as it is. {fix}"
-            )
+    warnings = [label + doubt for label, text in texts for doubt in residue_doubts(text)]
+    return Evaluation(scorer, lines, results, warnings)

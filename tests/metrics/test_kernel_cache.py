@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import numba
+import numpy
 import pytest
 
 from mtkit.base import jit
@@ -35,7 +36,11 @@ def test_a_read_only_install_compiles_once_and_says_so(tmp_path):
     assert [run("cache"), run("cache"), run("__pycache__/unwritable")] == [1, 0, 1]
 
 
-@pytest.mark.skipif(numba.version_info.short > jit._LAST_TRIED, reason="an untried Numba")
+def test_kernels_can_do_without_reference_counting():
+    with pytest.raises(numba.TypingError):  # Nothing can be allocated without it.
+        jit.kernel(_nrt=False)(lambda: numpy.zeros(1))()
+
+
 def test_cached_kernels_load_without_the_compiler():
     script = """
 import sys, mtkit

@@ -106,12 +106,12 @@ def test_a_second_reference_may_end_in_blanks(folder):
     assert result["wer"].details["substitutions"] == 0
 
 
-@pytest.mark.parametrize("line", ["the bo@@ at", "▁the ▁bo at", "1\tthe boat", "নৌকা এল\u09f7"])
+@pytest.mark.parametrize("line", ["the bo@@ at", "▁the ▁bo at", "1\tthe boat", "a boat </s>"])
 def test_leftovers_are_pointed_out(folder, line):
     assert not score_files("heron.en", "ref.en").warnings
     (folder / "heron.en").write_text(f"a\n{line}\nc\n", encoding="utf-8")
     (warning,) = score_files("heron.en", "ref.en").warnings
-    assert re.match(r"heron\.en has .* first in line 2", warning)
+    assert re.match(r"heron\.en, line 2: .* in 1 of 3 lines", warning)
 
 
 def test_systems_get_distinct_names():
