@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from .corpus import ParallelText
     from .record import RunRecord, read_record
     from .registry import MODELS
-    from .runs import load, train
+    from .trained import load, train
     from .translator import Translator
 
 __all__ = ["MODELS", "ParallelText", "RunRecord", "Translator", "load", "read_record", "train"]
@@ -23,8 +23,8 @@ _HOMES = {
     "ParallelText": ".corpus",
     "RunRecord": ".record",
     "Translator": ".translator",
-    "load": ".runs",
+    "load": ".trained",
     "read_record": ".record",
-    "train": ".runs",
+    "train": ".trained",
 }
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -10,7 +10,7 @@ from mtkit.base.atomic import replacing
 from mtkit.base.errors import InputError
 from mtkit.metrics import Scorer
 
-from . import runs
+from . import trained as runs
 from .corpus import ParallelText
 from .job import Job, is_main_process
 from .record import read_record
