@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from mtkit.base.errors import InputError
 
 from .job import Job, is_main_process
-from .record import RECORD_NAME, RunRecord, checksum, read_record
+from .record import RECORD_NAME, RunRecord, read_record
 
 _LOCK_NAME = ".lock"
 # The records of the new run and of the old one, while the first takes the place of the second.
@@ -129,18 +129,13 @@ def _finish(job: Job) -> RunRecord:
     """Tidy the folder, and return the record that marks its run finished."""
     for scratch in job.out.glob(".partial-*"):  # left by an earlier attempt that was killed
         scratch.unlink()
-    # safetensors writes files that only their owner can read, which keeps a run from being shared.
-    arrays = sorted(job.out.glob("*.safetensors"))
-    for path in arrays:
-        shutil.copymode(job.out / RECORD_NAME, path)
     outcome = {
         "finished": True,
         "staged": False,
         "seconds": round(time.monotonic() - job.started, 1),
         "files": [entry.name for entry in _entries(job.out)],
-        "checksums": {path.name: checksum(path) for path in arrays},
     }
-    return read_record(job.out).model_copy(update=outcome)
+    return read_record(job.out).model_copy(update=outcome).sealed(job.out)
 
 
 def _take_place(out: Path) -> None:

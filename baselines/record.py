@@ -1,11 +1,12 @@
-"""`run.json`: what a run folder holds and how it was made."""
+"""`run.json`: what a trained model's folder holds and how it was made."""
 
 import hashlib
 import json
 import platform
+from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -14,6 +15,8 @@ from mtkit.base.errors import InputError
 
 RECORD_NAME = "run.json"
 FORMAT_VERSION = 1
+# What people may edit or open and save again: tuned weights, logs and pictures.
+_UNCHECKED = ("weights.json", "*.csv", "*.log", "*.png", ".*", RECORD_NAME)
 
 
 class RunRecord(BaseModel):
@@ -29,19 +32,41 @@ class RunRecord(BaseModel):
     overrides: dict[str, str]
     minutes: float | None
     settings: dict[str, Any]  # resolved: the preset, the overrides and what the model chose
-    data: dict[str, str]  # size and hash of the train and dev text, and of the --init run
+    data: dict[str, str]  # size and hash of the train and dev text, and of a parent model
     versions: dict[str, str]
     finished: bool = False
-    staged: bool = False  # unfinished, and meant to overwrite the run beside it
-    seconds: float | None = None  # of the command that finished the run
+    staged: bool = False  # unfinished, and meant to overwrite the model beside it
+    seconds: float | None = None  # of the command that finished it
     files: list[str] = []  # what training wrote; anything else in the folder is the user's
-    checksums: dict[str, str] = {}  # the SHA-256 of each safetensors file among them
+    checksums: dict[str, str] = {}  # the SHA-256 of each of those files
+    settings_checksum: str | None = None
 
-    def write(self, run: Path, name: str = RECORD_NAME) -> None:
-        write_text(run / name, self.model_dump_json(indent=2) + "\n")
+    def write(self, model_dir: Path, name: str = RECORD_NAME) -> None:
+        write_text(model_dir / name, self.model_dump_json(indent=2) + "\n")
+
+    def sealed(self, model_dir: Path) -> Self:
+        """With checksums of all that its translations depend on."""
+        checksums = {
+            path.relative_to(model_dir).as_posix(): _checksum(path)
+            for path in sorted(model_dir.rglob("*"))
+            if path.is_file() and not any(map(path.match, _UNCHECKED))
+        }
+        return self.model_copy(update={"checksums": checksums, "settings_checksum": self._digest()})
+
+    def verify(self, model_dir: Path) -> None:
+        """Compiled kernels trust every index in a file, and a wrong weight shows no sign."""
+        if self.settings_checksum not in (None, self._digest()):
+            raise damaged(model_dir / RECORD_NAME, "its settings have changed")
+        for name, expected in self.checksums.items():
+            if not (path := model_dir / name).is_file() or _checksum(path) != expected:
+                raise damaged(path, f"it is missing, or does not fit its checksum in {RECORD_NAME}")
+
+    def _digest(self) -> str:
+        identity = json.dumps([self.preset, self._identity()], sort_keys=True)
+        return hashlib.sha256(identity.encode()).hexdigest()
 
     def differences(self, new: "RunRecord") -> list[str]:
-        """What keeps `new` from continuing this run, each as `key: was old, now new`."""
+        """What keeps `new` from continuing this training, each as `key: was old, now new`."""
         was, now = self._identity(), new._identity()
         return [
             f"{key}: was {was.get(key, 'none')}, now {now.get(key, 'none')}"
@@ -54,11 +79,11 @@ class RunRecord(BaseModel):
         return {**self.settings, **self.data, "model": self.model, "languages": pair}
 
 
-def read_record(run: Path, name: str = RECORD_NAME) -> RunRecord:
-    path = run / name
+def read_record(model_dir: Path, name: str = RECORD_NAME) -> RunRecord:
+    path = model_dir / name
     if not path.is_file():
-        problem = f"has no {RECORD_NAME}" if run.exists() else "does not exist"
-        raise InputError(f"{run} {problem}. Name a folder that `mtkit train --out` wrote.")
+        problem = f"has no {RECORD_NAME}" if model_dir.exists() else "does not exist"
+        raise InputError(f"{model_dir} {problem}. Name a folder that `mtkit train` wrote.")
     try:
         content = json.loads(path.read_bytes())
         if content["format"] <= FORMAT_VERSION:
@@ -73,7 +98,11 @@ def read_record(run: Path, name: str = RECORD_NAME) -> RunRecord:
     )
 
 
-def checksum(path: Path) -> str:
+def damaged(path: Path, sign: object) -> InputError:
+    return InputError(f"{path} is damaged ({sign}). Copy the whole folder again, or retrain.")
+
+
+def _checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -81,8 +110,6 @@ def checksum(path: Path) -> str:
 def installed_versions() -> dict[str, str]:
     versions = {"python": platform.python_version()}
     for package in ("mtkit", "numpy", "numba", "sentencepiece", "torch"):
-        try:
+        with suppress(PackageNotFoundError):
             versions[package] = version(package)
-        except PackageNotFoundError:
-            continue
     return versions

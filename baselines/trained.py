@@ -1,11 +1,13 @@
-"""Train any model into a run folder, and load any run."""
+"""Train any model into a folder, and load it from there."""
 
 import logging
 import math
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from pydantic import ValidationError
 from safetensors import SafetensorError
 
 from mtkit.base.errors import InputError
@@ -13,7 +15,7 @@ from mtkit.base.errors import InputError
 from .corpus import ParallelText
 from .folder import complete_overwrite, existing_run, has_weights, training_in
 from .job import Job
-from .record import RECORD_NAME, checksum, read_record
+from .record import RECORD_NAME, damaged, read_record
 from .registry import is_neural, model_module, model_name
 from .settings import setting_key
 from .translator import Translator
@@ -37,10 +39,10 @@ def train(
     reuse: bool = False,
     started: float | None = None,
 ) -> None:
-    """Train `model` into the folder `out`, resuming an unfinished run of the same job.
+    """Train `model` into the folder `out`, resuming unfinished training for the same job.
 
     `minutes` counts from `started`, a reading of `time.monotonic()`, or else from this call. A
-    finished run in `out` is refused, unless `overwrite` replaces it or `reuse` finds that it
+    finished model in `out` is refused, unless `overwrite` replaces it or `reuse` finds that it
     answers this very request.
     """
     job = Job(
@@ -61,56 +63,52 @@ def train(
     old = existing_run(job.out)
     if reuse and not overwrite and old is not None and old.finished and job.made(old):
         return
-    with training_in(job) as claimed:
+    with training_in(job) as claimed, _reporting_damage(job.init or job.out):
         model_module(job.model).train(claimed)
 
 
 def _check(job: Job) -> None:
     if job.minutes is not None and not 0 < job.minutes < math.inf:
-        raise InputError(f"--minutes {job.minutes:g}: give a number above 0, such as 5 or 0.5.")
+        raise InputError(f"`minutes={job.minutes:g}`: give a number above 0, such as 5 or 0.5.")
     if job.model != "copy" and not job.train.has_text():
         raise InputError(f"There are no training pairs, and {job.model} needs some. Give it data.")
     if job.init is not None:
         if not is_neural(job.model):
-            raise InputError(f"--init continues a neural model. Train {job.model} without it.")
+            raise InputError(f"`init=` continues a neural model. Train {job.model} without it.")
         complete_overwrite(job.init)
         if (parent := read_record(job.init)).model != job.model:
             raise InputError(
-                f"--init {job.init} is a {parent.model} run. Train that model, or start from a "
+                f"`init={job.init}` is a {parent.model} run. Train that model, or start from a "
                 f"{job.model} run."
             )
-        _verify(job.init, parent.checksums)
+        parent.verify(job.init)
 
 
 def load(run: Path | str) -> Translator:
-    """The translator in a run folder. An unfinished neural run gives its last checkpoint."""
-    run = Path(run)
-    complete_overwrite(run)
-    record = read_record(run)
-    unfinished = InputError(f"{run} is unfinished. Repeat its `mtkit train` command to resume it.")
-    if not record.finished and not (is_neural(record.model) and has_weights(run)):
-        raise unfinished
-    _verify(run, record.checksums)
-    try:
-        translator: Translator = model_module(record.model).load(run, record)
-    except (FileNotFoundError, SafetensorError) as error:
-        if not record.finished:
-            raise unfinished from None
-        raise InputError(
-            f"{run} is incomplete or damaged ({error}). Copy the whole folder again, or retrain."
-        ) from None
+    """The translator in a model's folder. An unfinished neural model gives its last weights."""
+    model_dir = Path(run)
+    complete_overwrite(model_dir)
+    record = read_record(model_dir)
     if not record.finished:
+        if not (is_neural(record.model) and has_weights(model_dir)):
+            raise InputError(f"{run} is unfinished. Repeat its `mtkit train` command to resume it.")
         logger.warning("%s is unfinished; using its last saved weights.", run)
+    record.verify(model_dir)
+    with _reporting_damage(model_dir):
+        translator: Translator = model_module(record.model).load(model_dir, record)
     translator.source_language = record.source_language
     translator.target_language = record.target_language
     return translator
 
 
-def _verify(run: Path, checksums: Mapping[str, str]) -> None:
-    """Compiled kernels trust every index in these arrays, and a wrong weight shows no sign."""
-    for name, expected in checksums.items():
-        if (path := run / name).is_file() and checksum(path) != expected:
-            raise InputError(
-                f"{path} is damaged, or is another run's: its bytes do not fit the checksum in "
-                f"{RECORD_NAME}. Copy the whole folder again, or retrain."
-            )
+@contextmanager
+def _reporting_damage(model_dir: Path) -> Iterator[None]:
+    """For what no checksum covers, as in an unfinished model."""
+    try:
+        yield
+    except ValidationError as error:
+        fault = error.errors()[0]
+        sign = ": ".join([*map(str, fault["loc"]), fault["msg"]])
+        raise damaged(model_dir / RECORD_NAME, sign) from None
+    except (FileNotFoundError, SafetensorError) as error:
+        raise damaged(model_dir, error) from None
