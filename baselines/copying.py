@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from mtkit.base.errors import unknown
-
 from .job import Job
 from .record import RunRecord
-from .settings import Settings, apply_overrides
+from .settings import Settings, from_preset
 from .translator import Translator
 
 
@@ -19,10 +17,8 @@ class Copy(Translator):
 
 
 def train(job: Job) -> None:
-    if job.preset != "default":
-        raise unknown("preset", job.preset, ["default"])
-    job.begin(apply_overrides(Settings(), job.overrides))
+    job.begin(from_preset({"default": Settings}, job.preset, job.overrides))
 
 
-def load(run: Path, record: RunRecord) -> Translator:
+def load(model_dir: Path, record: RunRecord) -> Translator:
     return Copy()

@@ -40,7 +40,7 @@ class Job:
     def begin(self, settings: Settings) -> bool:
         """Claim `out`. Call it once the settings are resolved, before writing anything.
 
-        True means that the folder holds an unfinished run of this job, which may or may not have
+        True means that the folder holds unfinished training for this job, which may or may not have
         reached a checkpoint. Under torchrun every rank may call this, and rank 0's answer counts.
         """
         record = self.record(settings)
@@ -52,7 +52,7 @@ class Job:
                 listing = "".join(f"\n  {difference}" for difference in differences)
                 raise InputError(
                     f"{self.out} holds an unfinished run of another job:{listing}\nRepeat the "
-                    "earlier command to resume it, choose another --out, or add --overwrite."
+                    "earlier command to resume it, choose another `out=`, or add `overwrite=True`."
                 )
             if is_main_process():
                 shutil.rmtree(self.out)
@@ -83,7 +83,7 @@ class Job:
         )
 
     def made(self, record: RunRecord) -> bool:
-        """Whether `record` is of a run that was asked for in the same words, on the same text."""
+        """Whether `record` is of a model that was asked for in the same words, on the same text."""
         request = {"model", "source_language", "target_language", "data"}
         request |= {"preset", "overrides", "minutes"}
         asked = self.record(Settings())

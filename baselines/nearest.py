@@ -14,16 +14,15 @@ from zlib import crc32
 import numpy as np
 import regex
 from rapidfuzz.distance import Indel
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
-from mtkit.base.atomic import replacing
-from mtkit.base.errors import unknown
+from mtkit.base.atomic import write_bytes
 from mtkit.metrics import normalize
 
 from .corpus import ParallelText
 from .job import Job, is_main_process
 from .record import RunRecord
-from .settings import Settings, apply_overrides
+from .settings import Settings, from_preset
 from .translator import Translator
 
 _INDEX_NAME = "index.safetensors"
@@ -95,7 +94,7 @@ def build_index(text: ParallelText, language: str | None) -> dict[str, np.ndarra
 
 
 class Nearest(Translator):
-    """`Nearest(build_index(text, language), language)` works without a run folder."""
+    """`Nearest(build_index(text, language), language)` works without a trained model."""
 
     max_words = 1000
 
@@ -159,13 +158,10 @@ def _highest(values: np.ndarray, n: int) -> np.ndarray:
 
 
 def train(job: Job) -> None:
-    if job.preset != "default":
-        raise unknown("preset", job.preset, ["default"])
-    job.begin(apply_overrides(Settings(), job.overrides))
+    job.begin(from_preset({"default": Settings}, job.preset, job.overrides))
     if is_main_process():
-        with replacing(job.out / _INDEX_NAME) as scratch:
-            save_file(build_index(job.train, job.source_language), scratch)
+        write_bytes(job.out / _INDEX_NAME, save(build_index(job.train, job.source_language)))
 
 
-def load(run: Path, record: RunRecord) -> Translator:
-    return Nearest(load_file(run / _INDEX_NAME), record.source_language)
+def load(model_dir: Path, record: RunRecord) -> Translator:
+    return Nearest(load_file(model_dir / _INDEX_NAME), record.source_language)

@@ -1,6 +1,6 @@
-"""Typed settings, and how `--preset` and `--set KEY=VALUE` choose them."""
+"""Typed settings, and how a preset and the user's overrides choose them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -21,15 +21,12 @@ def setting_key(spelling: str) -> str:
     return spelling.strip().lower().replace("-", "_")
 
 
-def parse_overrides(assignments: Iterable[str]) -> dict[str, str]:
-    """`["layers=2"]` as `{"layers": "2"}`. Of two values for one key, the later holds."""
-    overrides = {}
-    for assignment in assignments:
-        key, equals, value = assignment.partition("=")
-        if not equals or not key.strip():
-            raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set dropout=0.2.")
-        overrides[setting_key(key)] = value.strip()
-    return overrides
+def from_preset(
+    presets: Mapping[str, type[AnySettings]], preset: str, overrides: Mapping[str, object]
+) -> AnySettings:
+    if preset not in presets:
+        raise unknown("preset", preset, presets)
+    return apply_overrides(presets[preset](), overrides)
 
 
 def apply_overrides(settings: AnySettings, overrides: Mapping[str, object]) -> AnySettings:

@@ -24,7 +24,7 @@ class Translator(ABC):
     """Gives one line for each line. A subclass sees only clean segments of bounded length."""
 
     max_words: int = 100  # longer lines are split and rejoined
-    source_language: str | None = None  # `load` sets both from the run's record
+    source_language: str | None = None  # `load` sets both from the model's record
     target_language: str | None = None
 
     def translate(self, lines: Iterable[str], *, beam: int | None = None) -> list[str]:
@@ -50,16 +50,16 @@ class Translator(ABC):
         self, lines: list[str], n: int, beam: int | None = None
     ) -> list[list[tuple[str, float]]]:
         """For each line, up to `n` translations with their scores, the best first."""
-        raise InputError("Only neural models give n-best lists. Leave out --nbest.")
+        raise InputError("Only neural models give n-best lists. Leave out `nbest=`.")
 
     def draw_attention(self, line: str, path: Path) -> None:
         """Save a picture of where the model looks as it translates `line`."""
-        raise InputError("Only neural models have attention to draw. Leave out --attention.")
+        raise InputError("Only neural models have attention to draw. Leave out `attention=`.")
 
 
-def check_beam(beam: int | None) -> None:
+def check_beam(beam: int | None, option: str = "beam") -> None:
     if beam is not None and not 1 <= beam <= MAX_BEAM:
-        raise InputError(f"--beam {beam}: give a number from 1 to {MAX_BEAM}.")
+        raise InputError(f"`{option}={beam}`: give a number from 1 to {MAX_BEAM}.")
 
 
 def split_long(text: str, max_words: int) -> list[str]:

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -43,22 +44,15 @@ def train_hmms(
     return model
 
 
-def train_model1(bitext: Bitext, iterations: Sequence[int], null: bool, deadline: float) -> Model1:
-    model = Model1(bitext, null=null)
-    _iterate(model.step, iterations[0], deadline)
-    return model
-
-
-def train_model2(bitext: Bitext, iterations: Sequence[int], null: bool, deadline: float) -> Model2:
-    model = Model2(train_model1(bitext, iterations, null, deadline), smoothing=_POSITION_SMOOTHING)
-    _iterate(model.step, iterations[1], deadline)
-    return model
-
-
-def train_model3(bitext: Bitext, iterations: Sequence[int], null: bool, deadline: float) -> Model3:
-    """`iterations` are those of Models 1, 2 and 3."""
-    model = Model3(train_model2(bitext, iterations, null, deadline), smoothing=_POSITION_SMOOTHING)
-    _iterate(model.step, iterations[2], deadline)
+def train_ibm(
+    bitext: Bitext, iterations: Sequence[int], null: bool = True, deadline: float = math.inf
+) -> Any:
+    """IBM Models 1, 2 and 3 in turn, as far as `iterations` has a number for each."""
+    model: Any = Model1(bitext, null=null)
+    for successor, count in zip((None, Model2, Model3), iterations, strict=False):
+        if successor:
+            model = successor(model, smoothing=_POSITION_SMOOTHING)
+        _iterate(model.step, count, deadline)
     return model
 
 
@@ -94,7 +88,7 @@ def align(
     if heuristic not in HEURISTICS:
         raise unknown("symmetrization", heuristic, HEURISTICS)
     if iterations < 1:
-        raise InputError(f"--iterations {iterations}: give a number from 1 up.")
+        raise InputError(f"`iterations={iterations}`: give a number from 1 up.")
     if len(sources) != len(targets):
         raise InputError(
             f"There are {len(sources):,} lines in {names[0]} and {len(targets):,} in {names[1]}. "
@@ -107,7 +101,13 @@ def align(
     if not len(kept):
         return Alignment(links, [])
     source, target = source.select(kept), target.select(kept)
-    forward, reverse = _directions(source, target, model, [iterations] * 3)
+    if model == "hmm":
+        forward, reverse = train_hmms(source, target, [iterations] * 2).links()
+    else:
+        forward, reverse = (
+            train_ibm(make_bitext(*sides), [iterations] * MODELS.index(model)).links()
+            for sides in ((source, target), (target, source))
+        )
     found = symmetrize(source, target, forward, reverse, heuristic)
     places = source.positions[found.source].tolist(), target.positions[found.target].tolist()
     pairs, bounds = list(zip(*places, strict=True)), found.source.searchsorted(source.starts)
@@ -126,18 +126,6 @@ def _words(lines: Sequence[str], name: str) -> tuple[Sentences, list[str]]:
         )
     words, vocabulary = encode([bare(normalize(token))] for token in tokens)
     return text.rewrite(words), vocabulary
-
-
-def _directions(
-    source: Sentences, target: Sentences, model: str, iterations: list[int]
-) -> tuple[np.ndarray, np.ndarray]:
-    if model == "hmm":
-        return train_hmms(source, target, iterations).links()
-    train: Callable[..., Model1 | Model3] = train_model3
-    if model != "ibm3":
-        train = train_model1 if model == "ibm1" else train_model2
-    forward = train(make_bitext(source, target), iterations, True, math.inf).links()
-    return forward, train(make_bitext(target, source), iterations, True, math.inf).links()
 
 
 def _lexicon(

@@ -13,11 +13,12 @@ from mtkit.metrics import Scorer, normalize
 
 from ..corpus import ParallelText
 from ..job import Job, is_main_process
-from ..record import RunRecord
+from ..record import RECORD_NAME, RunRecord, damaged
+from ..settings import from_preset
 from . import language_model
 from .phrase_model import PhraseModel
-from .settings import PhraseSettings, SharedSettings, resolve
-from .system import System, TranslationModel
+from .settings import PRESETS, PhraseSettings, SharedSettings
+from .system import ARRAYS_NAME, System, TranslationModel
 from .text import prepare
 from .tuning import METRICS, tune
 from .uddin import UddinModel
@@ -26,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 _MODELS: dict[str, type[TranslationModel]] = {"default": PhraseModel, "uddin": UddinModel}
 _TRIAL_PAIRS = 1000
-_WORKING_SHARE = 0.97  # of --minutes, since the load on a machine varies
+_WORKING_SHARE = 0.97  # of the minutes, since the load on a machine varies
 _LEARNING_SHARE = 0.85  # of the time left; the rest is for saving, and for the estimate's error
 _EM_SHARE = 0.6
 _TUNING_WARM_UP = 3  # times that of learning, with room to spare
@@ -34,8 +35,8 @@ _CLOSING_SECONDS = 1.5
 
 
 def train(job: Job) -> None:
-    """An unfinished run starts over, since training is short."""
-    settings = resolve(job.preset, job.overrides)
+    """Unfinished training starts over, since training is short."""
+    settings = from_preset(PRESETS, job.preset, job.overrides)
     job.begin(settings)
     if not is_main_process():
         return
@@ -43,7 +44,7 @@ def train(job: Job) -> None:
     text, dev = job.train, job.dev if settings.tuning_rounds else None
     if job.minutes is not None:
         if not _warm_up(job, settings, deadline, for_tuning=dev is not None):
-            logger.warning("--minutes %g leaves no time to tune on dev.", job.minutes)
+            logger.warning("There is no time to tune on dev. Allow more minutes.")
             dev = None
         text = _affordable(job, settings, deadline)
     logger.info("Learning from %s pairs.", f"{len(text):,}")
@@ -52,7 +53,7 @@ def train(job: Job) -> None:
     if system is None:
         raise InputError(
             f"No training pair has 1 to {settings.max_length} tokens on each side. Split the text "
-            "into sentences, or raise the limit with --set max_length=N."
+            "into sentences, or raise the setting max_length."
         )
     system.save_model(job.out)
     if dev is not None and time.monotonic() < deadline:
@@ -60,9 +61,13 @@ def train(job: Job) -> None:
     system.save_weights(job.out)
 
 
-def load(run: Path, record: RunRecord) -> System:
-    settings = resolve(record.preset, record.settings)
-    return System.load(run, _MODELS[record.preset], settings)
+def load(model_dir: Path, record: RunRecord) -> System:
+    if ARRAYS_NAME not in record.checksums:  # The kernels would crash on a wrong index.
+        raise damaged(model_dir / RECORD_NAME, f"it has no checksum of {ARRAYS_NAME}")
+    if record.preset not in PRESETS:
+        raise damaged(model_dir / RECORD_NAME, f"there is no preset {record.preset}")
+    settings = PRESETS[record.preset].model_validate(record.settings)
+    return System.load(model_dir, _MODELS[record.preset], settings)
 
 
 def _learn(
@@ -123,8 +128,7 @@ def _affordable(job: Job, settings: SharedSettings, deadline: float) -> Parallel
     )
     if pairs < len(job.train):
         logger.warning(
-            "--minutes %g leaves time for %s of the %s training pairs. Allow more to use them all.",
-            job.minutes,
+            "There is time for %s of the %s training pairs. Allow more minutes to use them all.",
             f"{pairs:,}",
             f"{len(job.train):,}",
         )

@@ -1,7 +1,7 @@
 """The default preset's translation model."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from .text import Codec
 @dataclass(frozen=True)
 class PhraseModel:
     FEATURES: ClassVar[dict[str, float]] = phrases.FEATURES
-    PARTS: ClassVar[dict[str, Any]] = {"table": PhraseTable}
 
     settings: PhraseSettings
     table: PhraseTable

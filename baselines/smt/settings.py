@@ -1,12 +1,8 @@
 """The two presets and their settings."""
 
-from collections.abc import Mapping
-
 from pydantic import Field
 
-from mtkit.base.errors import unknown
-
-from ..settings import Settings, apply_overrides
+from ..settings import Settings
 from ..translator import MAX_BEAM
 
 
@@ -51,9 +47,3 @@ class UddinSettings(SharedSettings):
 
 
 PRESETS: dict[str, type[SharedSettings]] = {"default": PhraseSettings, "uddin": UddinSettings}
-
-
-def resolve(preset: str, overrides: Mapping[str, object]) -> SharedSettings:
-    if preset not in PRESETS:
-        raise unknown("preset", preset, PRESETS)
-    return apply_overrides(PRESETS[preset].model_validate({}), overrides)

@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
-from mtkit.base.atomic import replacing, write_text
+from mtkit.base.atomic import write_bytes, write_text
 from mtkit.base.errors import InputError
 
 from ..translator import Translator
@@ -20,17 +20,16 @@ from .sentences import Sentences
 from .subwords import Subwords
 from .text import Codec
 
-_ARRAYS_NAME = "model.safetensors"
+ARRAYS_NAME = "model.safetensors"
 _WEIGHTS_NAME = "weights.json"
 _WORD_LISTS = ("source_tokens", "target_tokens", "capital_contexts")
 _MAX_TOKENS = 300  # searched at once; only runs of punctuation or unspaced text reach it
 
 
 class TranslationModel(Protocol):
-    """What the presets differ in. It is a dataclass of `settings` and the parts in `PARTS`."""
+    """What the presets differ in. A dataclass of `settings`, then named tuples of arrays."""
 
     FEATURES: ClassVar[dict[str, float]]  # those after the decoder's own, with starting weights
-    PARTS: ClassVar[dict[str, Any]]  # each field that is a named tuple of arrays, with its type
 
     @classmethod
     def learn(
@@ -76,33 +75,33 @@ class System(Translator):
 
         return in_threads(translate, segments)
 
-    def save_model(self, run: Path) -> None:
-        parts = {name: getattr(self.model, name) for name in self.model.PARTS}
+    def save_model(self, model_dir: Path) -> None:
+        parts = vars(self.model) | {"language_model": self.decoder.language_model}
         arrays = {
             f"{name}.{field}": np.ascontiguousarray(array)
-            for name, part in {**parts, "language_model": self.decoder.language_model}.items()
+            for name, part in parts.items()
+            if name != "settings"
             for field, array in part._asdict().items()
         }
         lists = json.dumps([getattr(self.codec, name) for name in _WORD_LISTS], ensure_ascii=False)
         arrays["words"] = np.frombuffer(lists.encode("utf-8"), np.uint8)
         arrays["subwords"] = np.frombuffer(self.codec.subwords.model, np.uint8)
-        with replacing(run / _ARRAYS_NAME) as scratch:
-            save_file(arrays, scratch)
+        write_bytes(model_dir / ARRAYS_NAME, save(arrays))
 
-    def save_weights(self, run: Path) -> None:
+    def save_weights(self, model_dir: Path) -> None:
         weights = dict(zip(self.feature_names, self.decoder.weights.tolist(), strict=True))
-        write_text(run / _WEIGHTS_NAME, json.dumps(weights, indent=2) + "\n")
+        write_text(model_dir / _WEIGHTS_NAME, json.dumps(weights, indent=2) + "\n")
 
     @classmethod
-    def load(cls, run: Path, kind: Any, settings: Any) -> "System":
+    def load(cls, model_dir: Path, kind: Any, settings: Any) -> "System":
         """`kind` is the class of the translation model."""
-        arrays = load_file(run / _ARRAYS_NAME)
-        parts = {name: _gather(arrays, name, part) for name, part in kind.PARTS.items()}
+        arrays = load_file(model_dir / ARRAYS_NAME)
+        parts = {part.name: _gather(arrays, part.name, part.type) for part in fields(kind)[1:]}
         lists = dict(zip(_WORD_LISTS, json.loads(arrays["words"].tobytes()), strict=True))
         codec = Codec(**lists, subwords=Subwords(arrays["subwords"].tobytes()))
         language_model = _gather(arrays, "language_model", Automaton)
         system = cls.assemble(codec, kind(settings=settings, **parts), language_model, settings)
-        weights = _read_weights(run / _WEIGHTS_NAME, system.feature_names)
+        weights = _read_weights(model_dir / _WEIGHTS_NAME, system.feature_names)
         system.decoder = replace(system.decoder, weights=weights)
         return system
 

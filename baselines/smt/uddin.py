@@ -3,13 +3,13 @@ Machine Translation for complex Bangla sentences": IBM Model 3 both ways, and it
 """
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from . import cepts
 from .agreement import learn_subject_bigram, learn_subject_check
-from .alignment import train_model3
+from .alignment import train_ibm
 from .bitext import make_bitext
 from .decoder import Sentence
 from .language_model import ACCEPT_ALL, Automaton
@@ -32,12 +32,6 @@ class UddinModel:
         "bi_distribution": 0.5,
         "absent_distribution": 0.5,
         **cepts.FEATURES,
-    }
-    PARTS: ClassVar[dict[str, Any]] = {
-        "table": PhraseTable,
-        "placements": Placements,
-        "bigram": Automaton,
-        "check": Automaton,
     }
 
     settings: UddinSettings
@@ -63,11 +57,9 @@ class UddinModel:
             settings.model2_iterations,
             settings.model3_iterations,
         )
-        channel = train_model3(
-            make_bitext(target, source), iterations, settings.null_word, deadline
-        )
-        reverse = train_model3(
-            make_bitext(source, target), iterations, settings.null_word, deadline
+        channel, reverse = (
+            train_ibm(make_bitext(*sides), iterations, settings.null_word, deadline)
+            for sides in ((target, source), (source, target))
         )
         evidence = cepts.Evidence.of(channel, reverse)
         listed = settings.absent_words.lower().replace(",", " ").split()

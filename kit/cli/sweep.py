@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from .train import Assignments, Model, Overwrite, Preset
+from .options import Format, OutputFormat
+from .train import Assignments, Model, Overwrite, Pair, Preset, parse_overrides
 
 app = typer.Typer()
 
@@ -22,18 +23,14 @@ def sweep(
     out: Annotated[
         Path, typer.Option(metavar="DIR", help="Where the runs, sweep.csv and sweep.png go.")
     ],
-    track: Annotated[
-        str | None, typer.Option(metavar="PAIR", help="Such as bn-en. A lone track needs no name.")
-    ] = None,
+    track: Pair = None,
     preset: Preset = "default",
     minutes: Annotated[
         float | None, typer.Option(metavar="N", help="Training time for each value.")
     ] = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
-    format: Annotated[
-        str, typer.Option(metavar="F", help="table, json, csv, markdown or latex.")
-    ] = "table",
+    format: OutputFormat = Format.TABLE,
 ) -> None:
     """Train at each value of a setting, and compare the runs on dev in a table and a plot.
 
@@ -42,26 +39,20 @@ def sweep(
       mtkit sweep transformer-subword heads=1,2,4,8 --task t --out heads --set steps=2000
       mtkit sweep stacked-lstm layers=1,2,3,4 --task t --out depth --minutes 5
     """
-    from mtkit.baselines.settings import parse_overrides
-
-    from ..base.errors import unknown
-    from ..formats.display.table import FORMATS
     from ..task import Task
     from ..training.sweep import sweep_track
 
-    if format.lower() not in FORMATS:
-        raise unknown("format", format, FORMATS)
     table = sweep_track(
         model,
         setting,
         Task.open(task).track(track),
         out,
         preset=preset,
-        overrides=parse_overrides(assignments or []),
+        overrides=parse_overrides(assignments),
         minutes=minutes,
         overwrite=overwrite,
     )
-    if format.lower() == "json":
+    if format == Format.JSON:
         print(json.dumps({"runs": table.records()}, indent=2))
     else:
         sys.stdout.write(table.render(format))

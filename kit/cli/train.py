@@ -7,11 +7,15 @@ from typing import Annotated
 
 import typer
 
+from ..base.errors import InputError
 from .options import command_line
 
 app = typer.Typer()
 
 _MODELS = "stacked-lstm, bilstm-attention, transformer-subword, smt, nearest or copy."
+Pair = Annotated[
+    str | None, typer.Option(metavar="PAIR", help="Such as bn-en. A lone track needs no name.")
+]
 Preset = Annotated[
     str, typer.Option(metavar="NAME", help="A paper's system, or the model's tuned default.")
 ]
@@ -22,6 +26,19 @@ Assignments = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace an existing run once the new one is finished.")
 ]
+
+
+def parse_overrides(assignments: list[str] | None) -> dict[str, str]:
+    """`["layers=2"]` as `{"layers": "2"}`. Of two values for one key, the later holds."""
+    from mtkit.baselines.settings import setting_key
+
+    overrides = {}
+    for assignment in assignments or []:
+        key, equals, value = assignment.partition("=")
+        if not equals or not key.strip():
+            raise InputError(f"--set {assignment}: write KEY=VALUE, as in --set dropout=0.2.")
+        overrides[setting_key(key)] = value.strip()
+    return overrides
 
 
 def _model_names() -> list[str]:
@@ -38,9 +55,7 @@ def train(
     model: Model,
     out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
     task: Annotated[Path | None, typer.Option(metavar="DIR", help="The task to train on.")] = None,
-    track: Annotated[
-        str | None, typer.Option(metavar="PAIR", help="Such as bn-en. A lone track needs no name.")
-    ] = None,
+    track: Pair = None,
     train_data: Annotated[
         list[Path] | None,
         typer.Option("--train", metavar="DATA", help="A corpus to train on, without a task."),
@@ -67,15 +82,13 @@ def train(
     """
     started = time.monotonic()
     from mtkit.baselines.job import is_main_process
-    from mtkit.baselines.settings import parse_overrides
 
-    from ..base.errors import InputError
     from ..task import Task
     from ..training.tracks import train_corpus, train_track
 
     options = {
         "preset": preset,
-        "overrides": parse_overrides(assignments or []),
+        "overrides": parse_overrides(assignments),
         "minutes": minutes,
         "init": init,
         "overwrite": overwrite,
@@ -96,7 +109,7 @@ def train(
 
 @app.command()
 def translate(
-    run: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")],
+    model_dir: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")],
     source: Annotated[
         Path,
         typer.Option(
@@ -136,12 +149,14 @@ def translate(
       echo 'আমি ভাত খাই।' | mtkit translate run
     """
     from ..formats.text import join_lines
-    from ..training import translation as translating
+    from ..training import translation
 
     if str(source) == "-" and sys.stdin.isatty():
         print("Type the lines to translate, then Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
     place = None if str(output) == "-" else output
-    lines = translating.translate(run, source, place, beam=beam, nbest=nbest, attention=attention)
+    lines = translation.translate(
+        model_dir, source, place, beam=beam, nbest=nbest, attention=attention
+    )
     if place is None:
         sys.stdout.write(join_lines(lines))
 
@@ -175,8 +190,6 @@ def baseline(
       mtkit baseline transformer-subword --task t --minutes 5
       mtkit baseline copy nearest smt --task t --submit
     """
-    from mtkit.baselines.settings import parse_overrides
-
     from ..task import Task
     from ..training.tracks import can_run, run_baselines
 
@@ -188,7 +201,7 @@ def baseline(
         track=track,
         minutes=minutes,
         preset=preset,
-        overrides=parse_overrides(assignments or []),
+        overrides=parse_overrides(assignments),
         overwrite=overwrite,
         submit=submit,
     ):
@@ -198,7 +211,7 @@ def baseline(
         else:
             where = ["--to", "URL"]
             if opened.is_organizer:
-                where = ["--to", str(task), "--team", done.run.name, "--baseline"]
+                where = ["--to", str(task), "--team", done.model_dir.name, "--baseline"]
             phase = ["--phase", "dev"] * (done.split == "dev")
             command = command_line("submit", done.file, *where, "--track", done.track.name, *phase)
             note = f"To submit it: {command}"

@@ -36,7 +36,7 @@ def build_demo(folder: Path, minutes: float, say: Callable[[str], None] = print)
     A folder that holds an earlier demo is continued. Any other must be new or empty.
     """
     if not 0 < minutes < math.inf:
-        raise InputError(f"--minutes {minutes:g}: give a number above 0, such as 2 or 0.5.")
+        raise InputError(f"`minutes={minutes:g}`: give a number above 0, such as 2 or 0.5.")
     task = _task(folder, say)
     share = minutes / sum(map(is_neural, MODELS))
     for model in reversed(MODELS):

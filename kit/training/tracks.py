@@ -1,7 +1,7 @@
 """Baselines on a task's tracks: training them, and turning them into submissions."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +11,7 @@ from mtkit.baselines.job import is_main_process
 from mtkit.baselines.registry import model_name
 
 from .. import baselines
-from ..base.errors import InputError
+from ..base.errors import InputError, reword
 from ..base.languages import parse_pair
 from ..formats.text import write_lines
 from ..task import Task, Track
@@ -62,11 +62,7 @@ def train_corpus(
             for corpus in corpora:
                 require_scripts(corpus, languages)
         except InputError as error:
-            if " --" not in str(error):
-                raise
-            raise InputError(
-                f"{error} That is an option of `mtkit task add`: make a task, and pass --task."
-            ) from None
+            raise InputError(reword(str(error), _of_task_add)) from None
         corpus = Corpus.pairs(corpora) if split == "train" else corpora[0]
         references = [side.lines.tolist() for side in corpus.references]
         return ParallelText(corpus.source.lines.tolist(), _first_references(references))
@@ -76,6 +72,10 @@ def train_corpus(
     baselines.train(model, *texts, out, **options)
 
 
+def _of_task_add(option: str, value: str) -> str:
+    return f"`{option}={value}` (an option of `mtkit task add`: make a task, and train on that)"
+
+
 @dataclass(frozen=True)
 class Baseline:
     """One model on one track. `split` is `dev` only while the track has no test source."""
@@ -83,7 +83,7 @@ class Baseline:
     model: str
     track: Track
     split: str
-    run: Path
+    model_dir: Path
     file: Path
     receipt: "Receipt | None" = None
 
@@ -99,17 +99,15 @@ def run_baselines(
     out: Path,
     *,
     track: str | None = None,
-    minutes: float | None = None,
     preset: str = "default",
-    overrides: Mapping[str, str] | None = None,
-    overwrite: bool = False,
     submit: bool = False,
+    **options: Any,
 ) -> Iterator[Baseline]:
     """Train each model on each track that it can run on, and write its submission.
 
-    `minutes` is for each training. Runs go to `out/TRACK/MODEL`, where one that was finished for
-    the same request is used again, and submissions to `out/submissions`. With `submit`, an
-    organizer enters each as a marked baseline, under the model's name.
+    The options are those of `mtkit.baselines.train`. Models go to `out/TRACK/MODEL`, where one that
+    was finished for the same request is used again, and submissions to `out/submissions`. With
+    `submit`, an organizer enters each as a marked baseline, under the model's name.
     """
     started = time.monotonic()
     task = Task.open(task)
@@ -127,25 +125,16 @@ def run_baselines(
         _require_free_names(task, list(systems.values()))
     for each in tracks:
         for model in filter(lambda model: can_run(model, each), names):
-            run = out / each.name / systems[model]
-            train_track(
-                model,
-                each,
-                run,
-                preset=preset,
-                overrides=overrides,
-                minutes=minutes,
-                overwrite=overwrite,
-                reuse=True,
-                started=started,
-            )
+            model_dir = out / each.name / systems[model]
+            options |= {"preset": preset, "reuse": True, "started": started}
+            train_track(model, each, model_dir, **options)
             if is_main_process():
                 split = "test" if each.has("test") else "dev"
                 ending = ".txt" if split == "test" else ".dev.txt"
                 file = out / "submissions" / f"{systems[model]}_{each.name}{ending}"
-                write_lines(file, baselines.load(run).translate(each.sources(split)))
+                write_lines(file, baselines.load(model_dir).translate(each.sources(split)))
                 receipt = _enter(task, each, split, systems[model], file) if submit else None
-                yield Baseline(model, each, split, run, file, receipt)
+                yield Baseline(model, each, split, model_dir, file, receipt)
             started = time.monotonic()
 
 
@@ -161,8 +150,8 @@ def _require_free_names(task: Task, systems: list[str]) -> None:
             runs = select_runs(database, team_id=team_id) if team_id else []
             if any(run.counts and not run.baseline for run in runs):
                 raise InputError(
-                    f"The team '{system}' has runs that are not baselines. Leave out --submit, and "
-                    "enter the file under another name with `mtkit submit --baseline --team NAME`."
+                    f"The team '{system}' has runs that are not baselines. Leave out "
+                    "`submit=True`, and use `mtkit submit` with `baseline=True` and a new `team=`."
                 )
 
 

@@ -1,10 +1,10 @@
-"""Translating a file with a trained run."""
+"""Translating a file with a trained model."""
 
 import tempfile
 from pathlib import Path
 
 from mtkit.baselines.folder import complete_overwrite
-from mtkit.baselines.translator import MAX_BEAM, Translator, check_beam
+from mtkit.baselines.translator import Translator, check_beam
 
 from .. import baselines
 from ..base.errors import InputError
@@ -16,7 +16,7 @@ MAX_ATTENTION_MAPS = 20
 
 
 def translate(
-    run: Path,
+    model_dir: Path,
     source: Path,
     output: Path | None = None,
     *,
@@ -31,16 +31,15 @@ def translate(
     pictures of the first `MAX_ATTENTION_MAPS` lines.
     """
     check_beam(beam)
-    if nbest is not None and not 1 <= nbest <= MAX_BEAM:
-        raise InputError(f"--nbest {nbest}: give a number from 1 to {MAX_BEAM}.")
+    check_beam(nbest, "nbest")
     if output is not None:
         _check_output(output, source, nbest)
-    complete_overwrite(run)
-    record = baselines.read_record(run)
+    complete_overwrite(model_dir)
+    record = baselines.read_record(model_dir)
     result: list[str] = []
 
     def work(lines: list[str]) -> list[str]:
-        translator = baselines.load(run)
+        translator = baselines.load(model_dir)
         if attention is not None:
             _draw(translator, lines, attention)
         if nbest is None:

@@ -58,7 +58,7 @@ def test_every_format_holds_the_same_translation(task, tmp_path):
     ("output", "options", "message"),
     [
         ("test.bn", {}, "would be lost"),
-        ("out.txt", {"beam": 0}, "--beam 0"),
+        ("out.txt", {"beam": 0}, "`beam=0`"),
         ("out.txt", {"nbest": 2}, "neural"),
         ("out.xml", {"nbest": 2}, "plain text"),
         ("t", {}, "folder"),
@@ -129,5 +129,5 @@ def test_dev_has_a_reference_where_the_first_translator_gave_none(task):
 
 def test_advice_on_plain_data_names_the_command_that_takes_it(task, tmp_path):
     english = tmp_path / "train.en"
-    with pytest.raises(InputError, match=r"--keep wrong-script.*`mtkit task add`"):
+    with pytest.raises(InputError, match=r"keep=wrong-script.*`mtkit task add`"):
         train_corpus("copy", "bn-en", [f"{english},{english}"], None, tmp_path / "run")

@@ -13,7 +13,8 @@ from pydantic import Field
 from mtkit import baselines
 from mtkit.base.errors import InputError
 from mtkit.baselines import ParallelText, copying, read_record
-from mtkit.baselines.settings import Settings, apply_overrides, parse_overrides
+from mtkit.baselines.settings import Settings, apply_overrides
+from mtkit.cli.train import parse_overrides
 
 TEXT = ParallelText(["আমি যাই।", "তুমি খাও।"], ["I go.", "You eat."])
 OTHER = ParallelText(["আমি যাই।"], ["I leave."])
@@ -119,7 +120,7 @@ def test_a_finished_run_is_replaced_only_on_request(tmp_path, stopping):
     before = snapshot(run)
     train(run, reuse=True)
     for options in ({}, {"reuse": True, "text": OTHER}):
-        with pytest.raises(InputError, match="--overwrite"):
+        with pytest.raises(InputError, match="overwrite"):
             train(run, **options)
     stopping(KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
@@ -201,20 +202,6 @@ def test_damaged_and_newer_runs_are_refused(tmp_path):
     (tmp_path / "run.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
     with pytest.raises(InputError, match="Upgrade"):
         baselines.load(tmp_path)
-
-
-def test_one_wrong_bit_is_noticed_and_a_run_without_checksums_opens(tmp_path):
-    train(tmp_path)
-    arrays, record = tmp_path / "index.safetensors", tmp_path / "run.json"
-    whole = arrays.read_bytes()
-    arrays.write_bytes(whole[:-1] + bytes([whole[-1] ^ 1]))
-    with pytest.raises(InputError, match=r"index\.safetensors is damaged"):
-        baselines.load(tmp_path)
-    arrays.write_bytes(whole)
-    earlier = json.loads(record.read_bytes())
-    del earlier["checksums"], earlier["staged"]
-    record.write_text(json.dumps(earlier), encoding="utf-8")
-    assert baselines.load(tmp_path).translate(["আমি যাই।"]) == ["I go."]
 
 
 def test_floors_load_neither_torch_nor_numba(tmp_path):

@@ -5,6 +5,7 @@ import pytest
 
 from mtkit import baselines
 from mtkit.baselines.corpus import ParallelText
+from mtkit.demo.grammar import generate
 from mtkit.formats.text import read_lines
 
 
@@ -41,6 +42,11 @@ def trained(tmp_path_factory):
         return translator
 
     return train
+
+
+@pytest.fixture(scope="session")
+def generated():
+    return generate(630)
 
 
 @pytest.fixture(scope="session")

@@ -32,7 +32,7 @@ def test_blank_sides_get_no_links():
         (["a " * (MAX_WORDS + 1)], {}, "line 1: 1,001 words"),
         (["a"], {"model": "ibm4"}, "Unknown alignment model"),
         (["a"], {"heuristic": "intersect"}, "Did you mean 'intersection'"),
-        (["a"], {"iterations": 0}, "--iterations 0"),
+        (["a"], {"iterations": 0}, "`iterations=0`"),
     ],
 )
 def test_refusals(sources, options, message):

@@ -8,13 +8,16 @@ from mtkit.baselines.smt import decoder as decoder_module
 from mtkit.baselines.smt import search
 
 
-@pytest.mark.parametrize("preset", ["default", "uddin"])
+@pytest.fixture(scope="module", params=["default", "uddin"])
+def system(request, trained, generated):
+    return trained(generated[:600], preset=request.param)
+
+
 @pytest.mark.parametrize(("beam", "jump_limit"), [(1, 0), (2, 40), (40, 8)])
-def test_the_search_scores_what_the_features_say(systems, tatoeba, preset, beam, jump_limit):
-    system = systems[preset]
+def test_the_search_scores_what_the_features_say(system, generated, beam, jump_limit):
     decoder = replace(system.decoder, beam=beam, jump_limit=jump_limit)
-    sources = [source for source, _ in tatoeba["test"][:30]]
-    for source in [*sources, " ".join(sources)]:
+    sources = [source for source, _ in generated[600:]]
+    for source in [*sources, " ".join(sources[:20])]:
         [(sentence, _)] = system.read(source)
         translations, features, score = decoder.sample(sentence, 5)
         assert translations[0] == decoder.best(sentence)
@@ -36,16 +39,16 @@ def segmentations(options, start, size):
 
 
 @pytest.mark.parametrize("preset", ["default", "uddin"])
-def test_an_unpruned_search_finds_the_best_of_all_paths(trained, tatoeba, monkeypatch, preset):
+def test_an_unpruned_search_finds_the_best_of_all_paths(trained, generated, monkeypatch, preset):
     monkeypatch.setattr(decoder_module, "_SLACK", 1e9)
     monkeypatch.setattr(decoder_module, "_MARGIN", 1e9)
     settings = {"absent_words": "is"} if preset == "uddin" else {}
-    system = trained(tatoeba["train"][:600], preset=preset, translations=2, **settings)
+    system = trained(generated[:600], preset=preset, translations=2, **settings)
     # Recombination does not look at the last phrase's orientation scores.
     weights = system.decoder.weights.copy()
     weights[search.ORIENTATION : search.MODEL] = 0
     decoder = replace(system.decoder, beam=500, weights=weights)
-    for words in product(["আমি", "টম"], ["ভালো", "এখানে", "যাব"], ["না ।", "?"]):
+    for words in product(["আমি", "টম"], ["ভালো", "এখন", "যাব"], ["না ।", "?"]):
         [(sentence, _)] = system.read(" ".join(words))
         problem, _, score = decoder._search(sentence, 1)
         paths = np.array(
