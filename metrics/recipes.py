@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from mtkit.base.errors import unknown
-from mtkit.base.languages import language_code, language_script, target_tag
+from mtkit.base.languages import is_unspaced, language_code, language_script, target_tag
 
 from .normalization import PERSO_ARABIC, unify
 from .settings import Settings
@@ -23,10 +23,6 @@ RECIPES = ("standard", "raw", "indictrans2")
 # In every signature. Raise it whenever a change to a recipe or a tokenizer could change a score.
 RULES_VERSION = 1
 
-_UNSPACED_SCRIPTS = {
-    **dict.fromkeys(("Hans", "Hant", "Hani"), CHINESE),
-    **dict.fromkeys(("Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Lana", "Yiii"), CHARACTERS),
-}
 _UNIFIED = Step("unified", unify, changes=lambda character: not character.isascii())
 _UNIFIED_PERSO_ARABIC = replace(
     _UNIFIED, name="unified+yeh-kaf", apply=partial(unify, language="fa")
@@ -66,12 +62,14 @@ def _names(steps: Steps) -> str:
 
 
 def make_recipe(settings: Settings) -> Recipe:
-    key = settings.recipe.strip().lower()
+    key = settings.recipe
     if key not in RECIPES:
         raise unknown("recipe", settings.recipe, RECIPES)
     tag = target_tag(settings.language) if settings.language else None
     code, script = (language_code(tag), language_script(tag)) if tag else (None, None)
-    splitter: Steps = (_UNSPACED_SCRIPTS[script],) if script in _UNSPACED_SCRIPTS else ()
+    splitter: Steps = ()
+    if tag and is_unspaced(tag):
+        splitter = (CHINESE if script in ("Hans", "Hant", "Hani") else CHARACTERS,)
     text: Steps = ()
     words: Steps = ()
     sacrebleu = splitter or (MTEVAL_13A,)

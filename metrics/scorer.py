@@ -15,6 +15,7 @@ from .base import Metric
 from .recipes import RULES_VERSION, make_recipe
 from .registry import get_metric, metric_names
 from .results import Result, Score
+from .scripts import likely_language
 from .segments import References, check_hypotheses, check_references
 from .settings import DEFAULTS, Settings
 
@@ -38,11 +39,13 @@ class Scorer:
     def __init__(
         self, references: References, *, settings: Settings = DEFAULTS, **options: Any
     ) -> None:
-        self.settings = settings = replace(settings, **options)
+        settings = replace(settings, **options)
         names = settings.metrics or metric_names()
         self.metrics = {metric.name: metric for metric in map(get_metric, names)}
-        self.recipe = make_recipe(settings)
         self.references = check_references(references)
+        if not settings.language and settings.recipe == "standard":
+            settings = replace(settings, language=likely_language(self.references))
+        self.settings, self.recipe = settings, make_recipe(settings)
         self.signatures = {name: self._signature(metric) for name, metric in self.metrics.items()}
         self._lock = threading.Lock()
         self._prepared: tuple[Rewriter, dict[int, Text]] | None = None

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 class Settings:
     """`mtkit.score` and its relatives take each field as a keyword, or all as `settings=`.
 
-    language: The target language, or a pair such as "bn-en". It matters for Urdu, Persian,
-        languages written without spaces, and the indictrans2 recipe.
+    language: The target language, or a pair such as "bn-en". Without it, the standard
+        recipe takes the rules of the references' script.
     metrics: Names, as in "bleu,chrf" or ["bleu", "chrf"]. The default is the nine and any plug-ins.
     recipe: How text is prepared: "standard", "raw" to reproduce WMT's tables, or "indictrans2".
     lowercase: Ignore letter case in every metric.
@@ -27,6 +27,7 @@ class Settings:
         given = () if given is None else [given] if isinstance(given, str) else given
         names = tuple(name for each in given for name in str(each).split(","))
         object.__setattr__(self, "metrics", names)  # A tuple, so that settings can key a cache.
+        object.__setattr__(self, "recipe", self.recipe.strip().lower())
 
 
 DEFAULTS = Settings()

@@ -18,6 +18,9 @@ _OTHER_NAMES = {
 }
 # The scripts that put no spaces between words, to stand inside a character class of `regex`.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_UNSPACED_SCRIPTS = frozenset(
+    {"Hans", "Hant", "Hani", "Jpan", "Thai", "Laoo", "Khmr", "Mymr", "Tibt", "Lana", "Yiii"}
+)
 _RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"})
 # FLORES and others name these scripts in place of CLDR's.
 _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}
@@ -102,6 +105,11 @@ def _stated_script(language: str) -> str | None:
 
 def is_right_to_left(code: str) -> bool:
     return language_script(code) in _RIGHT_TO_LEFT
+
+
+def is_unspaced(code: str) -> bool:
+    """Whether the language is written without spaces between words."""
+    return language_script(code) in _UNSPACED_SCRIPTS
 
 
 def parse_pair(pair: str) -> tuple[str, str]:

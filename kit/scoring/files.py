@@ -13,6 +13,7 @@ from mtkit.metrics.segments import check_references, check_segments
 
 from ..base.errors import InputError
 from ..base.languages import target_tag
+from ..formats.streaming import require_few_lines
 from ..formats.text import decode, drop_surplus_blanks, read_bytes, split_lines
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 File = str | os.PathLike[str]
 Files = Iterable[File] | File
 
+MAX_BYTES, MAX_LINES = 2**29, 10**6
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
 
 
@@ -88,7 +90,7 @@ def _paths(files: Files, kind: str) -> list[Path]:
 
 
 def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | None) -> list[Text]:
-    label, data = "standard input" if str(path) == "-" else str(path), read_bytes(path)
+    label, data = "standard input" if str(path) == "-" else str(path), read_bytes(path, MAX_BYTES)
     format: Format = "text"
     # Markup can have the right number of lines, and would then get a meaningless score.
     if path.suffix.lower() in _TABLE_SUFFIXES or re.match(rb"(?:\xef\xbb\xbf)?\s*[<{]", data):
@@ -97,6 +99,7 @@ def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | No
 
         format = detect(label, data)
     if format == "text":
+        require_few_lines(label, data, MAX_LINES)
         return [Text(name, label, check_segments(split_lines(decode(data, label)), label))]
     if format not in ("xml", "sgml"):
         raise InputError(

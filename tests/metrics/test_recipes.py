@@ -114,6 +114,35 @@ def test_indictrans2_guesses_no_language(language, message):
         Scorer(["a"], language=language, recipe="indictrans2")
 
 
+@pytest.mark.parametrize(
+    ("reference", "language"),
+    [
+        ("کشتی آج دیر سے آئی ہے۔", "ur"),
+        ("كشتي آج دير سے آئي ہے۔", "ur"),
+        ("کشتی امروز دیر رسید.", "fa"),
+        ("我用 iPhone 打电话。", "zh"),
+        ("船は今日遅れています。", "ja"),
+        ("เรือมาสาย", "th"),
+        ("ទូកមកយឺត", "km"),
+        ("وصلت السفينة إلى پاريس متأخرة.", "ar"),
+        ("کښتۍ نن ناوخته راغلې ده.", "ps"),
+        ("ٻيڙي اڄ دير سان آئي.", "sd"),
+        ("배가 오늘 늦었다.", "ko"),
+        ("The sign says 你好 to everyone.", "en"),
+        ("12", "en"),
+    ],
+)
+def test_without_a_language_the_references_script_sets_the_rules(reference, language):
+    assert Scorer([reference]).signatures == Scorer([reference], language=language).signatures
+    assert Scorer([reference], recipe="raw").signatures == Scorer(["a"], recipe="raw").signatures
+
+
+def test_urdu_from_an_arabic_keyboard_scores_100_without_a_language():
+    result = Scorer(["کشتی آج دیر سے آئی ہے"]).score(["كشتي آج دير سے آئي ہے"])
+    assert result["bleu"].score == pytest.approx(100)
+    assert "yeh-kaf" in result["bleu"].signature
+
+
 def test_signatures_differ_exactly_when_scores_may():
     def signature(references=("a",), metric="bleu", **options):
         return Scorer(references, **options).signatures[metric]

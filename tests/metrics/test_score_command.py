@@ -74,6 +74,14 @@ def test_mistakes_name_the_file_and_the_line(folder, hypotheses, references, mes
         score_files("heron.en", "ref.en")
 
 
+@pytest.mark.parametrize("ending", [b"\n", b"\r"])
+def test_a_flood_of_lines_is_refused_before_they_are_split(folder, ending):
+    (folder / "flood.gz").write_bytes(gzip.compress(ending * 2**23))
+    for files in ("flood.gz", "ref.en"), ("heron.en", "flood.gz"):
+        with pytest.raises(InputError, match=r"flood\.gz has more than the limit of 1,000,000"):
+            score_files(*files)
+
+
 def test_wmt_files_score_as_their_text_does(data):
     whole = data / "wmt21-bn-hi" / "florestest2021.hi-bn.all.xml"
     (reference,) = data.glob("wmt21*/references/*.hi-bn.*")

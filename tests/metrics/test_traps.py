@@ -220,7 +220,7 @@ def test_meteor_is_nltks_and_works_offline(hypothesis, reference, expected):
 
 @pytest.mark.parametrize(
     ("language", "text", "tokens"),
-    [("en-zh", "我们有 12 本书", 6), ("ja", "本です", 3), ("th", "ไป", 2), (None, "我们有", 1)],
+    [("en-zh", "我们有 12 本书", 6), ("ja", "本です", 3), ("th", "ไป", 2), (None, "我们有", 3)],
 )
 def test_languages_without_spaces(language, text, tokens):
     assert score([text], [text], language=language)["wer"].details["reference_length"] == tokens
