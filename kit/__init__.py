@@ -31,24 +31,4 @@ if TYPE_CHECKING:
     from .task import Task as Task
     from .task.backups import backup as backup
 
-_HOMES = {
-    "InputError": ".base.errors",
-    "Scorer": ".metrics",
-    "Task": ".task",
-    "add_track": ".corpora.tracks",
-    "analyze": ".report.analyze",
-    "audit": ".corpora.audit",
-    "backup": ".task.backups",
-    "check_file": ".submissions.intake",
-    "release": ".corpora.release",
-    "rescore": ".submissions.rescoring",
-    "results": ".ranking.results",
-    "score": ".metrics",
-    "score_files": ".scoring.systems",
-    "score_systems": ".scoring.systems",
-    "serve": ".serving",
-    "submit_files": ".submissions.delivery",
-    "verify": ".submissions.rescoring",
-}
-__all__ = list(_HOMES)
-__getattr__, __dir__ = lazy_names(__name__, _HOMES)
+__all__, __getattr__, __dir__ = lazy_names(__name__, __file__)

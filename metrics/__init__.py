@@ -25,23 +25,4 @@ if TYPE_CHECKING:
     from .significance import compare as compare
     from .significance import rank_ranges as rank_ranges
 
-_HOMES = {
-    "Batch": ".batch",
-    "Comparison": ".significance",
-    "MAX_SEGMENT_CHARACTERS": ".segments",
-    "Metric": ".base",
-    "RECIPES": ".recipes",
-    "Result": ".results",
-    "Score": ".results",
-    "Scorer": ".scorer",
-    "Settings": ".settings",
-    "compare": ".significance",
-    "get_metric": ".registry",
-    "metric_names": ".registry",
-    "normalize": ".normalization",
-    "rank_ranges": ".significance",
-    "score": ".scorer",
-    "to_frame": ".results",
-}
-__all__ = list(_HOMES)
-__getattr__, __dir__ = lazy_names(__name__, _HOMES)
+__all__, __getattr__, __dir__ = lazy_names(__name__, __file__)

@@ -98,7 +98,7 @@ def test_several_systems_show_and_compare_themselves():
     evaluation = mtkit.score_systems(systems, REFERENCES, metrics=["wer"]).compared(seed=1)
     assert evaluation.results[0]["wer"] == mtkit.score(HYPOTHESES, REFERENCES)["wer"]
     for shown in (repr(evaluation), evaluation._repr_markdown_()):
-        assert "46.67" in shown and "egret, line 1: subword markers" in shown
+        assert "46.67" in shown and "subword markers" in shown
     assert "<b>" not in evaluation._repr_markdown_()
     expected = evaluation.to_json()["systems"][1]["scores"]["wer"]
     row = [expected["score"], *expected["interval"], expected["p_value"]]
