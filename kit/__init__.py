@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from mtkit.metrics import score as score
 
     from .base.errors import InputError as InputError
+    from .client import submit_files as submit_files
     from .corpora.audit import audit as audit
     from .corpora.release import release as release
     from .corpora.tracks import add_track as add_track
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
     from .scoring.systems import score_files as score_files
     from .scoring.systems import score_systems as score_systems
     from .serving import serve as serve
-    from .submissions.delivery import submit_files as submit_files
     from .submissions.intake import check_file as check_file
     from .submissions.rescoring import rescore as rescore
     from .submissions.rescoring import verify as verify

@@ -3,19 +3,24 @@
 import ssl
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any
+from zoneinfo import ZoneInfo
 
 import httpx
 
-from .base import refusals
 from .base.atomic import replacing
-from .base.errors import InputError
+from .base.errors import InputError, reword
+from .base.refusals import NotAllowed, Refusal, SuspectFile, api_name
+from .formats.text import read_bytes
 
 if TYPE_CHECKING:
+    from .submissions.delivery import Delivery
     from .submissions.intake import Upload
+    from .task import Task
 
 # Together they outlast a restart of the server.
 PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
@@ -31,7 +36,7 @@ class Client:
         self.url = url.strip().rstrip("/")
         token = (token or "").strip()
         if not (token.isascii() and token.isprintable()):
-            raise refusals.NotAllowed("The token has characters that no token has. Copy it again.")
+            raise NotAllowed("The token has characters that no token has. Copy it again.")
         try:
             address = httpx.URL(f"{self.url}/api/v1/")
         except httpx.InvalidURL:
@@ -64,25 +69,9 @@ class Client:
     def restore(self, run: int) -> dict[str, Any]:
         return self._json("POST", f"runs/{run}/restore")
 
-    def results(
-        self,
-        track: str | None = None,
-        format: str = "json",
-        *,
-        metric: str | None = None,
-        primary_only: bool = False,
-        constrained_only: bool = False,
-        withdrawn: bool = False,
-    ) -> str:
-        """What the token's holder may see, as `Results.render` writes it."""
-        query = {
-            "track": track,
-            "format": format,
-            "metric": metric,
-            "primary_only": primary_only,
-            "constrained_only": constrained_only,
-            "withdrawn": withdrawn,
-        }
+    def results(self, track: str | None = None, format: str = "json", **view: Any) -> str:
+        """What the token's holder may see, as text. `view` holds the options of `mtkit.results`."""
+        query = {"track": track, "format": format, **view}
         asked = {key: value for key, value in query.items() if value}
         with self._reply("GET", "results", params=asked) as reply:
             return reply.text
@@ -138,8 +127,8 @@ class Client:
         reply.read()
         if "mtkit-api" in reply.headers:
             body = reply.json()
-            kinds = {name: kind for name, kind in vars(refusals).items() if isinstance(kind, type)}
-            return kinds.get(body["error"], refusals.Refusal)(body["message"])
+            kinds = {api_name(kind): kind for kind in (*Refusal.__subclasses__(), SuspectFile)}
+            return kinds.get(body["error"], Refusal)(reword(body["message"], _keyword))
         if reply.has_redirect_location:
             moved = reply.headers["location"].partition("/api/v1/")[0]
             return InputError(f"{self.url} has moved to {moved}. Use that address if you trust it.")
@@ -152,6 +141,49 @@ class Client:
             f"{self.url} answers {reply.status_code} {reply.reason_phrase}, "
             f"and not as a leaderboard does. {advice}"
         )
+
+
+def submit_files(
+    paths: Iterable[Path | str],
+    to: "Task | Path | str",
+    *,
+    token: str | None = None,
+    received_at: datetime | str | None = None,
+    **choices: Any,
+) -> "Delivery":
+    """Submit to the server at `to` if a token is given, or else into the folder, as its organizer.
+
+    `choices` are the fields of `Upload`. One refused file stops no other.
+    """
+    from .submissions.delivery import Delivery, import_files
+    from .submissions.intake import MAX_UPLOAD_BYTES, Upload
+    from .task.rules import parse_time, zone_key
+
+    files = [Path(path) for path in paths]
+    if token is None:
+        return import_files(to, files, received_at=received_at, **choices)
+    if choices.get("primary") and choices.get("track") and len(files) > 1:
+        raise InputError("Only one run of a track can be primary. Submit that one by itself.")
+    contents = [read_bytes(path, MAX_UPLOAD_BYTES, unpack=False) for path in files]
+    delivery = Delivery()
+    with closing(Client(str(to), token)) as client:
+        if received_at is not None:
+            zone = ZoneInfo(zone_key(client.status()["timezone"]))
+            choices["received_at"] = parse_time(received_at, zone)
+        for count, (path, content) in enumerate(zip(files, contents, strict=True), 1):
+            try:
+                delivery.add(str(path), client.submit(Upload(path.name, content, **choices)))
+            except InputError as error:
+                delivery.note(path.name, str(error), refused=True)
+                if isinstance(error, NotAllowed) or not isinstance(error, Refusal):
+                    # The token or the server is at fault, so the rest would fail alike.
+                    delivery.refusals += [f"{rest.name}: not sent." for rest in files[count:]]
+                    break
+    return delivery
+
+
+def _keyword(name: str, value: str) -> str:
+    return f"`{name}={value.title() if value in ('true', 'false') else value}`"
 
 
 def _is_bad_certificate(error: BaseException | None) -> bool:

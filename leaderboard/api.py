@@ -1,15 +1,16 @@
 """The HTTP API, as openapi.json describes it. Each route is one call to the rules."""
 
 import os
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.resources import files
+from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from pydantic import BaseModel, ValidationError
+from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -30,9 +31,8 @@ from mtkit.task.teams import PUBLIC, Caller, identify
 from .cookie import signed_in
 from .download import Download
 from .limits import REQUESTS, UPLOADS
-from .problems import find_track, require_tracks
+from .problems import failure, find_track, require_tracks
 from .rankings import shared
-from .replies import failure
 from .status import status
 
 _FORM_ROOM_BYTES = 2**16
@@ -44,22 +44,11 @@ _FORMATS = {
     "table": ("text/plain", "txt"),
 }
 
-Fields = TypeVar("Fields", bound=BaseModel)
+Fields = TypeVar("Fields")
 
 
-class RunFields(BaseModel):
-    track: str | None = None
-    phase: str | None = None
-    primary: bool = False
-    constrained: bool | None = None
-    description: str | None = None
-    insist: bool = False
-    team: str | None = None
-    baseline: bool = False
-    received_at: str | None = None
-
-
-class ResultsQuery(BaseModel):
+@dataclass(frozen=True)
+class ResultsQuery:
     track: str | None = None
     format: str = "json"
     metric: str | None = None
@@ -79,13 +68,18 @@ def routes(folder: Path, download: Download) -> Mount:
     # Slow work waits in queues of its own, so threads stay free to serve files and admit uploads.
     scoring, ranking, packing = map(CapacityLimiter, (os.cpu_count() or 1, 32, 1))
 
-    def route(method: str, path: str, answer: Callable[[Call], Awaitable[Response]]) -> Route:
+    def route(
+        method: str, path: str, answer: Callable[[Call], Any], queue: CapacityLimiter | None = None
+    ) -> Route:
         async def endpoint(request: Request) -> Response:
             caller = PUBLIC
             try:
                 call = await to_thread.run_sync(_admit, folder, request)
                 caller = call.caller
-                response = await answer(call)
+                if iscoroutinefunction(answer):
+                    response = await answer(call)
+                else:
+                    response = await to_thread.run_sync(answer, call, limiter=queue)
             except Exception as error:  # noqa: BLE001
                 response = failure(error, caller)
             response.headers["Mtkit-Api"] = "1"
@@ -93,25 +87,20 @@ def routes(folder: Path, download: Download) -> Mount:
 
         return Route(path, endpoint, methods=method.split())
 
-    def threaded(
-        answer: Callable[[Call], Response], queue: CapacityLimiter | None = None
-    ) -> Callable[[Call], Awaitable[Response]]:
-        return lambda call: to_thread.run_sync(answer, call, limiter=queue)
-
     return Mount(
         "/api",
         routes=[
-            route("GET", "/v1/openapi.json", threaded(_openapi)),
-            route("GET", "/v1/status", threaded(_status)),
-            route("GET", "/v1/results", threaded(_results, ranking)),
-            route("GET", "/v1/task.zip", threaded(partial(_task_zip, download), packing)),
-            route("GET", "/v1/tracks/{track}/references/{number:int}", threaded(_reference)),
+            route("GET", "/v1/openapi.json", _openapi),
+            route("GET", "/v1/status", _status),
+            route("GET", "/v1/results", _results, ranking),
+            route("GET", "/v1/task.zip", partial(_task_zip, download), packing),
+            route("GET", "/v1/tracks/{track}/references/{number:int}", _reference),
             route("POST", "/v1/runs", partial(_submit, scoring)),
-            route("GET", "/v1/runs/{run:int}/translation", threaded(_translation)),
-            route("POST", "/v1/runs/{run:int}/primary", threaded(_change(choices.choose_primary))),
-            route("POST", "/v1/runs/{run:int}/withdraw", threaded(_change(choices.withdraw))),
-            route("POST", "/v1/runs/{run:int}/restore", threaded(_change(choices.restore))),
-            route("GET POST PUT PATCH DELETE", "/{unknown:path}", threaded(_no_route)),
+            route("GET", "/v1/runs/{run:int}/translation", _translation),
+            route("POST", "/v1/runs/{run:int}/primary", partial(_change, choices.choose_primary)),
+            route("POST", "/v1/runs/{run:int}/withdraw", partial(_change, choices.withdraw)),
+            route("POST", "/v1/runs/{run:int}/restore", partial(_change, choices.restore)),
+            route("GET POST PUT PATCH DELETE", "/{unknown:path}", _no_route),
         ],
     )
 
@@ -140,25 +129,16 @@ def _status(call: Call) -> Response:
 
 
 def _results(call: Call) -> Response:
-    query = _parse(ResultsQuery, call.request.query_params)
-    format = _one_of("format", query.format, list(_FORMATS))
-    track = query.track and find_track(call.task, query.track).name
+    query = asdict(_parse(ResultsQuery, call.request.query_params))
+    format = _one_of("format", query.pop("format"), list(_FORMATS))
+    track = (asked := query.pop("track")) and find_track(call.task, asked).name
     require_tracks(call.task)
     metrics = [*call.task.rules.scoring.metrics, HUMAN]
-    found = shared(
-        results,
-        call.task,
-        track,
-        caller=call.caller,
-        metric=query.metric and _one_of("metric", query.metric, metrics),
-        primary_only=query.primary_only,
-        constrained_only=query.constrained_only,
-        withdrawn=query.withdrawn,
-    )
+    query["metric"] = query["metric"] and _one_of("metric", query["metric"], metrics)
+    found = shared(results, call.task, track, caller=call.caller, **query)
     media_type, suffix = _FORMATS[format]
-    return _text(
-        found.render(format), f"results{f'-{track}' if track else ''}.{suffix}", media_type
-    )
+    name = f"results-{track}" if track else "results"
+    return _text(found.render(format), f"{name}.{suffix}", media_type)
 
 
 def _task_zip(download: Download, call: Call) -> Response:
@@ -191,15 +171,15 @@ async def _submit(scoring: CapacityLimiter, call: Call) -> Response:
     arrived = now()
 
     def take() -> intake.Receipt:
-        fields = dict(form)
-        file = fields.pop("file", None)
+        said: dict[str, Any] = {key.lower(): value for key, value in form.items()}
+        file = said.pop("file", None)
         if not isinstance(file, UploadFile):
             raise Refusal("Attach the translation as the part 'file': curl -F file=@run.txt.")
-        said = _parse(RunFields, fields).model_dump()
-        if said["received_at"]:
+        if said.get("received_at"):
             call.caller.require("organizer")
             said["received_at"] = parse_time(said["received_at"], call.task.rules.zone)
-        upload = intake.Upload(file.filename or "run.txt", file.file.read(), **said)
+        name = file.filename or "run.txt"
+        upload = _parse(intake.Upload, said, name=name, content=file.file.read())
         return intake.submit(call.task, call.caller, upload, arrived=arrived)
 
     try:
@@ -218,13 +198,8 @@ def _translation(call: Call) -> Response:
     return _text(join_lines(access.translation(call.task, call.caller, run)), f"run-{run.id}.txt")
 
 
-def _change(action: Callable[[Task, Caller, int], Run]) -> Callable[[Call], Response]:
-    def answer(call: Call) -> Response:
-        call.caller.require("team", "organizer")
-        run = action(call.task, call.caller, call.request.path_params["run"])
-        return JSONResponse(run.to_json())
-
-    return answer
+def _change(action: Callable[[Task, Caller, int], Run], call: Call) -> Response:
+    return JSONResponse(action(call.task, call.caller, call.request.path_params["run"]).to_json())
 
 
 def _no_route(call: Call) -> Response:
@@ -236,12 +211,12 @@ def _text(text: str, file_name: str, media_type: str = "text/plain") -> Response
     return Response(text, headers=disposition, media_type=media_type)
 
 
-def _parse(model: type[Fields], given: Mapping[str, Any]) -> Fields:
+def _parse(kind: type[Fields], given: Mapping[str, Any], **settled: Any) -> Fields:
     """An empty value counts as left out, which is how forms and shell scripts send one."""
-    names = list(model.model_fields)
+    names = [name for name in kind.__annotations__ if name not in settled]
     fields = {_one_of("field", key, names): value for key, value in given.items() if value}
     try:
-        return model.model_validate(fields)
+        return TypeAdapter(kind).validate_python(fields | settled)
     except ValidationError as error:
         first = error.errors()[0]
         wanted = "true or false" if first["type"].startswith("bool") else "text"

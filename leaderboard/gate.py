@@ -14,7 +14,7 @@ from mtkit.task.teams import PUBLIC
 
 from .cookie import signed_in
 from .limits import PAGE_FILES
-from .replies import failure
+from .problems import failure
 
 _HEADERS = {
     "Content-Security-Policy": "img-src 'self' data: blob:; form-action 'self'; object-src 'none'",

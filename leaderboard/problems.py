@@ -1,35 +1,74 @@
 """What a visitor is told when something fails. Only a `Refusal` is written for participants."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from mtkit.base.errors import InputError
-from mtkit.base.refusals import NotFound, Refusal
+from starlette.exceptions import HTTPException
+from starlette.responses import JSONResponse
+
+from mtkit.base.errors import InputError, reword
+from mtkit.base.refusals import NotFound, Refusal, api_name
 from mtkit.task import Task, Track
 from mtkit.task.teams import Caller
 
+from .limits import TooFast
+
+_STATUS = {
+    "NotAllowed": 403,
+    "NotFound": 404,
+    "PhaseClosed": 409,
+    "OverQuota": 409,
+    "StaleScores": 409,
+    "BadFile": 422,
+    "Doubted": 422,
+    "TooFast": 429,
+    "Unavailable": 503,
+}
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`kind` is the name of a `Refusal` class, or `Unavailable` for a fault of the server."""
+    """`kind` is the API's name for a `Refusal`, or `Unavailable` for a fault of the server."""
 
     kind: str
     message: str
 
 
-def explain(error: Exception, caller: Caller) -> Problem:
-    if isinstance(error, Refusal):
-        return Problem(type(error).__name__, str(error))
-    if isinstance(error, InputError) and caller.is_organizer:
-        return Problem(Refusal.__name__, str(error))
+def _label(name: str, value: str) -> str:
+    """A page's controls are named after the options, and a phase is a "dev set" or a "test set"."""
+    label = f"{value} set" if name == "phase" and value else name.replace("_", " ").capitalize()
+    return f"“{label}”"
+
+
+def _field(name: str, value: str) -> str:
+    return f"`{name}={value.lower() if value in ('True', 'False') else value}`"
+
+
+def explain(error: Exception, caller: Caller, spell: Callable[[str, str], str] = _label) -> Problem:
+    if isinstance(error, Refusal) or (isinstance(error, InputError) and caller.is_organizer):
+        kind = type(error) if isinstance(error, Refusal) else Refusal
+        return Problem(api_name(kind), reword(str(error), spell))
     _log.error("%s", error, exc_info=None if isinstance(error, InputError) else error)
     return Problem(
         "Unavailable",
         "The server has a problem, and its log says which. "
         "Try again in a minute, and tell the organizers if it lasts.",
     )
+
+
+def failure(error: Exception, caller: Caller) -> JSONResponse:
+    """The API's reply to an error."""
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": "Refusal", "message": error.detail}, error.status_code)
+    problem = explain(error, caller, _field)
+    status, headers = _STATUS.get(problem.kind, 400), {}
+    if isinstance(error, TooFast):
+        headers["Retry-After"] = str(error.wait)
+    elif status == 403 and caller.role == "public":
+        status, headers["WWW-Authenticate"] = 401, "Bearer"
+    return JSONResponse({"error": problem.kind, "message": problem.message}, status, headers)
 
 
 def require_tracks(task: Task) -> None:

@@ -27,9 +27,14 @@ class BadFile(Refusal):
     """The file is certainly not a translation of this test set."""
 
 
-class Doubted(BadFile):
+class SuspectFile(BadFile):
     """Only a heuristic objects, so the team can insist."""
 
 
 class StaleScores(Refusal):
     """The references or the scoring rules have changed since the runs were scored."""
+
+
+def api_name(kind: type[Refusal]) -> str:
+    """The `error` of an HTTP reply."""
+    return "Doubted" if kind is SuspectFile else kind.__name__

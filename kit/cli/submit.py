@@ -2,12 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from ..base.errors import InputError
+from .flags import with_flags
 from .options import is_url, token
 
 app = typer.Typer()
@@ -39,6 +40,7 @@ def check(
 
 @app.command()
 def submit(
+    context: typer.Context,
     files: Annotated[
         list[Path],
         Argument(metavar="FILE...", help="Runs; for an organizer, also folders of them."),
@@ -61,7 +63,7 @@ def submit(
     ] = None,
     description: Annotated[str | None, Option(help="A public line on the system.")] = None,
     insist: Annotated[
-        bool, Option("--insist", help="Submit although a heuristic check doubts the run.")
+        bool, Option("--insist", help="Submit although a heuristic check objects.")
     ] = False,
     baseline: Annotated[bool, Option("--baseline", help="Organizer: mark as a baseline.")] = False,
     received_at: Annotated[
@@ -78,21 +80,10 @@ def submit(
       mtkit submit out.txt --to https://task.example.org --track bn-en
       mtkit submit uploads/ --to mytask
     """
-    from ..submissions.delivery import submit_files
+    from ..client import submit_files
 
-    options: dict[str, Any] = {
-        "team": team,
-        "track": track,
-        "phase": phase,
-        "primary": primary,
-        "constrained": constrained,
-        "description": description,
-        "insist": insist,
-        "baseline": baseline,
-    }
-    delivery = submit_files(
-        files, to, token=token() if is_url(to) else None, received_at=received_at, **options
-    )
-    sys.stdout.write(delivery.summary())
+    choices = {name: value for name, value in context.params.items() if name not in ("files", "to")}
+    delivery = submit_files(files, to, token=token() if is_url(to) else None, **choices)
+    sys.stdout.write(with_flags(delivery.summary()))
     if delivery.refusals:
         raise InputError(delivery.failure())

@@ -8,6 +8,8 @@ from typing import Any
 
 from .connection import Owner, reading
 
+_RANKABLE = "withdrawn_at IS NULL AND set_aside IS NULL"
+
 
 @dataclass(frozen=True)
 class Run:
@@ -80,10 +82,10 @@ def select_runs(
     filters = {"track": track, "phase": phase, "team_id": team_id}
     conditions = [f"{column} = :{column}" for column, value in filters.items() if value is not None]
     rows = database.execute(
-        "SELECT runs.*, teams.name AS team, phase = 'test' AND withdrawn_at IS NULL "
-        "AND set_aside IS NULL AND row_number() OVER ("
-        "  PARTITION BY track, phase, team_id ORDER BY withdrawn_at IS NULL AND set_aside IS NULL "
-        "  DESC, chosen DESC, received_at DESC, runs.id DESC) = 1 AS is_primary "
+        "SELECT runs.*, teams.name AS team, withdrawn_at IS NOT NULL AS withdrawn, "
+        f"phase = 'test' AND {_RANKABLE} AND row_number() OVER ("
+        f"  PARTITION BY track, phase, team_id ORDER BY {_RANKABLE} DESC, "
+        "  chosen DESC, received_at DESC, runs.id DESC) = 1 AS [primary] "
         f"FROM runs JOIN teams ON teams.id = team_id WHERE {' AND '.join(conditions) or 'TRUE'} "
         "ORDER BY received_at, runs.id",
         filters,
@@ -106,33 +108,24 @@ def primary_runs(task: Owner, track: str) -> list[Run]:
 
 def stored_segments(task: Owner, run: Run) -> list[str]:
     """A run's translation. For anyone but the organizer, go through `access.translation`."""
-    with reading(task) as database:
-        row = database.execute("SELECT segments FROM files WHERE run_id = ?", (run.id,)).fetchone()
-    return json.loads(row["segments"])
+    return json.loads(_stored(task, run, "segments"))
 
 
 def stored_file(task: Owner, run: Run) -> bytes:
+    return _stored(task, run, "content")
+
+
+def _stored(task: Owner, run: Run, column: str) -> bytes:
+    query = f"SELECT {column} FROM files WHERE run_id = ?"
     with reading(task) as database:
-        row = database.execute("SELECT content FROM files WHERE run_id = ?", (run.id,)).fetchone()
-    return row["content"]
+        return database.execute(query, (run.id,)).fetchone()[0]
 
 
 def _run(row: sqlite3.Row) -> Run:
-    return Run(
-        id=row["id"],
-        team_id=row["team_id"],
-        team=row["team"],
-        track=row["track"],
-        phase=row["phase"],
-        file_name=row["file_name"],
-        sha256=row["sha256"],
-        received_at=datetime.fromisoformat(row["received_at"]),
-        description=row["description"],
-        constrained=bool(row["constrained"]),
-        baseline=bool(row["baseline"]),
-        doubts=tuple(json.loads(row["doubts"])),
-        withdrawn=row["withdrawn_at"] is not None,
-        set_aside=row["set_aside"],
-        primary=bool(row["is_primary"]),
-        source_hash=row["source_hash"],
-    )
+    values = {
+        name: bool(row[name]) if kind is bool else row[name]
+        for name, kind in Run.__annotations__.items()
+    }
+    values["received_at"] = datetime.fromisoformat(row["received_at"])
+    values["doubts"] = tuple(json.loads(row["doubts"]))
+    return Run(**values)

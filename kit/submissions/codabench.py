@@ -16,7 +16,7 @@ from ..formats.archive import is_litter
 from ..formats.text import read_limited
 from ..task import Track
 from ..task.rules import Languages, Scoring
-from .intake import MAX_UPLOAD_BYTES, check
+from .intake import MAX_UPLOAD_BYTES, Upload, check
 from .upload_names import named_track, read_path
 
 FORMAT = 1
@@ -75,7 +75,7 @@ def score_submission(references: Path, submission: Path) -> dict[str, float]:
         with path.open("rb") as file:
             content = read_limited(file, name, MAX_UPLOAD_BYTES)
         # Codabench has no way to insist, so what is only doubted is scored.
-        verdict = check(name, content, track, settings.split, insist=True)
+        verdict = check(Upload(name, content, insist=True), track, settings.split)
         for doubt in verdict.doubts:
             print(f"Warning: {doubt}", file=sys.stderr)
         measured = _measure(verdict.lines, track, settings)

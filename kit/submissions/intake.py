@@ -9,13 +9,13 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ..base.errors import InputError, unknown
-from ..base.refusals import BadFile, Doubted, NotAllowed, Refusal
+from ..base.refusals import BadFile, NotAllowed, Refusal, SuspectFile
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
 from ..store.connection import now, reading, stamp, writing
 from ..store.runs import Run
-from ..store.scores import save_scores
+from ..store.scores import StoredScore, save_scores
 from ..store.sources import remember
 from ..task import Task, Track, access
 from ..task.rules import PHASES
@@ -75,28 +75,21 @@ class Receipt:
         }
 
 
-def check(
-    name: str,
-    content: bytes,
-    track: Track,
-    split: str,
-    *,
-    insist: bool = False,
-    baseline: bool = False,
-) -> Verdict:
+def check(upload: Upload, track: Track, split: str) -> Verdict:
     """Read and check a submission without references; raise `BadFile` unless it can be taken."""
+    name, content = upload.name, upload.content
     if len(content) > MAX_UPLOAD_BYTES:
         raise BadFile(f"{name} is over the limit of {MAX_UPLOAD_BYTES >> 20} MiB. Send one run.")
     try:
         hypotheses = read_translations(name, content, track, split)
     except InputError as error:
         raise BadFile(str(error)) from None
-    verdict = check_lines(name, hypotheses, track, split, exempt_copy=baseline)
+    verdict = check_lines(name, hypotheses, track, split, baseline=upload.baseline)
     if verdict.errors:
         raise BadFile("\n".join(verdict.errors))
-    if verdict.doubts and not insist:
-        advice = "If the file is right as it is, insist (--insist); the run is then marked."
-        raise Doubted("\n".join([*verdict.doubts, advice]))
+    if verdict.doubts and not upload.insist:
+        advice = "If the file is right as it is, send it with `insist=True`, which marks the run."
+        raise SuspectFile("\n".join([*verdict.doubts, advice]))
     return verdict
 
 
@@ -105,10 +98,8 @@ def check_file(
 ) -> tuple[Track, str, int]:
     """Check a file as the organizers will. Returns its track, its phase and its number of lines."""
     chosen, split = destination(Task.open(task), str(path), track, phase)
-    verdict = check(
-        str(path), read_bytes(Path(path), MAX_UPLOAD_BYTES, unpack=False), chosen, split
-    )
-    return chosen, split, len(verdict.lines)
+    upload = Upload(str(path), read_bytes(Path(path), MAX_UPLOAD_BYTES, unpack=False))
+    return chosen, split, len(check(upload, chosen, split).lines)
 
 
 def destination(
@@ -133,7 +124,7 @@ def destination(
         raise Refusal(str(error)) from None
     if not chosen.has(phase.lower()):
         raise Refusal(
-            f"Track {chosen.name} has no {phase} set here. Name the other phase (--phase), or "
+            f"Track {chosen.name} has no {phase} set here. Name the other with `phase=`, or "
             "download the task again once the organizers have released that set."
         )
     return chosen, phase.lower()
@@ -153,23 +144,12 @@ def submit(
     `roles` is what a path says of the run, by default the file's name. It speaks once, so that
     sending the file again does not undo what was chosen since.
     """
-    entry = _Entry.of(task, caller, upload, arrived or now())
+    entry = _Entry(task, caller, upload, arrived or now())
     with reading(task) as database:
         earlier = entry.admit(database)
     current = TrackScorer.of(task, entry.track, entry.phase)
     if earlier is None:
-        verdict = check(
-            upload.name,
-            upload.content,
-            entry.track,
-            entry.phase,
-            insist=upload.insist,
-            baseline=upload.baseline,
-        )
-        try:
-            scores = current.score(verdict.lines)
-        except InputError as error:
-            raise BadFile(f"{upload.name}: {error}") from None
+        verdict, scores = entry.score(current)
     with writing(task) as database:
         # Scoring held no lock, so the quota may have gone, or this very file arrived, meanwhile.
         earlier = earlier or entry.admit(database)
@@ -184,39 +164,29 @@ def submit(
     return entry.receipt(run_id, current, duplicate=earlier is not None)
 
 
-@dataclass(frozen=True)
 class _Entry:
     """An upload with its team, track, phase and time settled."""
 
-    task: Task
-    caller: Caller
-    upload: Upload
-    team: str
-    track: Track
-    phase: str
-    moment: datetime
-    sha256: str
-
-    @classmethod
-    def of(cls, task: Task, caller: Caller, upload: Upload, arrived: datetime) -> "_Entry":
+    def __init__(self, task: Task, caller: Caller, upload: Upload, arrived: datetime) -> None:
         caller.require("team", "organizer")
         if not caller.is_organizer and (upload.team or upload.baseline or upload.received_at):
             raise NotAllowed("Only an organizer can name the team, a baseline or the time.")
         if caller.is_organizer and not upload.team:
-            raise Refusal("Name the team whose run this is, with --team.")
+            raise Refusal("Name the team whose run this is, with `team=`.")
         if upload.received_at and upload.received_at > arrived:
             raise Refusal(
                 f"{task.rules.show_time(upload.received_at, 'seconds')} is still to come. Give the "
-                "time when the file came, or leave out --received-at."
+                "time when the file came, or leave out `received_at=`."
             )
         if len(upload.description or "") > MAX_DESCRIPTION_LENGTH:
             raise Refusal(f"Shorten the description to {MAX_DESCRIPTION_LENGTH} characters.")
-        track, phase = destination(task, upload.name, upload.track, upload.phase)
-        if upload.primary and phase == "dev":
-            raise Refusal("Dev runs are for practice and are never primary. Leave out --primary.")
-        team = clean_name(upload.team or caller.name)
-        sha256 = hashlib.sha256(upload.content).hexdigest()
-        return cls(task, caller, upload, team, track, phase, upload.received_at or arrived, sha256)
+        self.task, self.caller, self.upload = task, caller, upload
+        self.track, self.phase = destination(task, upload.name, upload.track, upload.phase)
+        if upload.primary and self.phase == "dev":
+            raise Refusal("Dev runs are for practice and are never primary. Leave out `primary=`.")
+        self.team = clean_name(upload.team or caller.name)
+        self.moment = upload.received_at or arrived
+        self.sha256 = hashlib.sha256(upload.content).hexdigest()
 
     def team_runs(self, database: sqlite3.Connection) -> list[Run]:
         return team_runs(database, self.team, self.track.name, self.phase)
@@ -238,6 +208,14 @@ class _Entry:
             quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
             quota.require_room(self.task.rules, self.track, self.phase, daily=timed)
         return None
+
+    def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
+        upload = self.upload
+        verdict = check(upload, self.track, self.phase)
+        try:
+            return verdict, current.score(verdict.lines)
+        except InputError as error:
+            raise BadFile(f"{upload.name}: {error}") from None
 
     def insert(
         self,

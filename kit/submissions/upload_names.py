@@ -32,6 +32,7 @@ _RUN = regex.compile(
     r"(?i)(?<![\p{L}\p{M}])(?:run|submission|attempt|contrastive)[ _.-]?(\d{1,4})(?!\d)"
 )
 _ROLE = regex.compile(r"(?i)(?<![\p{L}\p{M}])(primary|contrastive|(?:un)?constrained|dev)(?!\p{L})")
+_ALONE = "Rename it, or submit it alone with"
 _EDGES = " _.,-–"
 # Words that name nobody, and words that name a system unless nothing else names the team.
 _FILLER = regex.compile(
@@ -179,7 +180,7 @@ def _find_languages(
         tied = [(pair, span) for rank, pair, span in found if rank == best]
         if len({pair for pair, _ in tied}) > 1:
             readings = " or ".join("-".join(pair) for pair, _ in tied)
-            raise InputError(f"The name could mean {readings}. Rename it, or give --track.")
+            raise InputError(f"The name could mean {readings}. Rename it, or give `track=`.")
         return tied[0][0], None, tied[0][1]
     # A lone language ends a name or comes before its run number: heron.ta, heron_Tamil_run2.
     for word, code in zip(words, codes, strict=True):
@@ -204,7 +205,7 @@ def named_track(parts: Sequence[Part], tracks: Sequence[Track]) -> Track | None:
     pairs = list(dict.fromkeys(part.pair for part in parts if part.pair))
     if len(pairs) > 1:
         both = " and ".join("-".join(pair) for pair in pairs)
-        raise InputError(f"The path names both {both}. Rename it, or submit it alone with --track.")
+        raise InputError(f"The path names both {both}. {_ALONE} `track=`.")
     languages = {part.language for part in parts if part.language}
     if not pairs and not languages:
         return None
@@ -217,10 +218,8 @@ def named_track(parts: Sequence[Part], tracks: Sequence[Track]) -> Track | None:
     if len(fitting) == 1:
         return fitting[0]
     if pairs and not fitting:
-        raise InputError(
-            f"The name says {'-'.join(pairs[0])}, and the tracks are {listing}. "
-            "Rename it, or submit it alone with --track."
-        )
+        said = "-".join(pairs[0])
+        raise InputError(f"The name says {said}, and the tracks are {listing}. {_ALONE} `track=`.")
     raise InputError(f"The name gives no direction. Put one of these in it: {listing}.")
 
 
@@ -237,7 +236,7 @@ def named_team(parts: Sequence[Part], registered: Iterable[str]) -> tuple[str, b
         if not _is_system(part.name) or (part.is_archive and name_key(part.name) in teams)
     ] or named[-1:]
     if not named:
-        raise InputError("No team is named. Name it TEAM_TRACK.txt or TEAM.zip, or give --team.")
+        raise InputError("No team is named. Name it TEAM_TRACK.txt or TEAM.zip, or give `team=`.")
     known = {teams[key] for part in named if (key := name_key(part.name)) in teams}
     if len(known) == 1:
         return known.pop(), True
@@ -248,9 +247,7 @@ def named_team(parts: Sequence[Part], registered: Iterable[str]) -> tuple[str, b
     shortest = min(claims, key=len)
     if known or not all(name_key(shortest) in leading_keys(claim) for claim in claims):
         readings = " or ".join(f"'{name}'" for name in sorted(known) or dict.fromkeys(claims))
-        raise InputError(
-            f"The team could be {readings}. Rename it, or submit it alone with --team."
-        )
+        raise InputError(f"The team could be {readings}. {_ALONE} `team=`.")
     return shortest, any(part is not parts[-1] and part.name == shortest for part in named)
 
 

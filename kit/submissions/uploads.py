@@ -4,16 +4,17 @@ import hashlib
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
-from pathlib import Path, PurePosixPath
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from ..base.errors import InputError
-from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, members, suffix_of, without_gz
+from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, is_note, members, suffix_of, without_gz
 from ..formats.text import read_bytes
 from ..store.connection import reading
 from ..task import RULES_FILE, Task
+from ..task.rules import parse_time
 from ..task.teams import ORGANIZER, clean_name, name_key, team_names, team_runs
 from .intake import Receipt, Upload, destination, submit
 from .upload_names import (
@@ -55,11 +56,11 @@ class _File:
     modified: float = 0
     spooled: Path | None = None  # by content, so that equal files are equal here
     team: str | None = None
-    vouched: bool = True
+    certain: bool = True
     track: str | None = None
     run: int | None = None
     copy: int = 0
-    roles: frozenset[str] = field(default_factory=frozenset)
+    roles: frozenset[str] = frozenset()
     status: Status | None = None
     reason: str = ""
 
@@ -84,34 +85,29 @@ def import_uploads(
     *,
     team: str | None = None,
     track: str | None = None,
-    phase: str | None = None,
-    primary: bool = False,
-    constrained: bool | None = None,
-    description: str | None = None,
-    insist: bool = False,
-    baseline: bool = False,
-    received_at: datetime | None = None,
+    received_at: datetime | str | None = None,
     progress: Callable[[int, int], None] | None = None,
+    **choices: Any,
 ) -> list[Outcome]:
     """Enter, as the organizer, every run in these files, archives and folders.
 
     Team, track and run number come from the names, unless given. One bad file stops no other, and
     a file that its team has submitted already adds nothing. `progress` gets (done, total).
+    `choices` are the other fields of `Upload`.
     """
     task = Task.open(task)
     registered = team_names(task)
     team = None if team is None else clean_name(team)
     track = task.track(track).name if track is not None or not task.tracks else None
-    template = Upload(
-        "", b"", None, phase, primary, constrained, description, insist, None, baseline, received_at
-    )
+    moment = None if received_at is None else parse_time(received_at, task.rules.zone)
+    template = Upload("", b"", received_at=moment, **choices)
     with tempfile.TemporaryDirectory(prefix="mtkit-uploads-") as spool:
         files = list(_gather(task, [Path(path) for path in paths], Path(spool)))
         for file in files:
             if file.status is None:
                 _identify(file, task, team, track, registered)
-        _doubt_lookalikes([file for file in files if file.status is None], registered)
-        groups = _in_order([file for file in files if file.status is None], primary)
+        _refuse_lookalikes([file for file in files if file.status is None], registered)
+        groups = _in_order([file for file in files if file.status is None], template.primary)
         entered = {id(file) for group in groups for file in group}
         outcomes = []
         for group in groups:
@@ -171,8 +167,7 @@ def _unpack(path: Path, outer: _File, spool: Path) -> list[_File]:
 
 
 def _is_aside(clue: str) -> bool:
-    is_readme = PurePosixPath(clue).name.lower().startswith(("readme", "license", "licence"))
-    return is_readme or suffix_of(clue) in _PAPERS | _CODE_AND_PICTURES
+    return is_note(clue) or suffix_of(clue) in _PAPERS | _CODE_AND_PICTURES
 
 
 def _identify(
@@ -196,7 +191,7 @@ def _identify(
         if track is not None and file.track != track:
             file.stop(f"It is for {file.track}, not {track}.", "skipped")
             return
-        file.team, file.vouched = (team, True) if team else named_team(parts, registered)
+        file.team, file.certain = (team, True) if team else named_team(parts, registered)
     except InputError as error:
         file.stop(error)
 
@@ -204,18 +199,18 @@ def _identify(
 def _only_track(task: Task) -> str:
     if len(task.tracks) > 1:
         listing = ", ".join(track.name for track in task.tracks)
-        raise InputError(f"No track is named. Put one in the name, or give --track: {listing}.")
+        raise InputError(f"No track is named. Put one in the name, or give `track=`: {listing}.")
     return task.tracks[0].name
 
 
-def _doubt_lookalikes(files: list[_File], registered: list[str]) -> None:
+def _refuse_lookalikes(files: list[_File], registered: list[str]) -> None:
     """Keep one team's second system from being ranked as a new team."""
     teams = {name_key(team): team for team in (*(file.team for file in files), *registered) if team}
     numbered = defaultdict(set)
     for key, team in teams.items():
         numbered[unnumbered_key(team)].add(key)
     for file in files:
-        if file.vouched or file.team is None:
+        if file.certain or file.team is None:
             continue
         alike = (teams.keys() & leading_keys(file.team)) | numbered[unnumbered_key(file.team)]
         if others := alike - {name_key(file.team)}:
@@ -278,13 +273,9 @@ def _enter(task: Task, file: _File, template: Upload, numbers: dict[str, int]) -
         track, phase = destination(task, file.name, file.track, phase)
         with reading(task) as database:
             runs = team_runs(database, file.team or "", track.name, phase)
+        content = file.spooled.read_bytes()
         upload = replace(
-            template,
-            name=file.name,
-            content=file.spooled.read_bytes(),
-            team=file.team,
-            track=track.name,
-            phase=phase,
+            template, name=file.name, content=content, team=file.team, track=track.name, phase=phase
         )
         is_outnumbered = file.run is not None and any(
             (numbers.get(run.sha256) or numbered_run(run.file_name, track) or 0) > file.run

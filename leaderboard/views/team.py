@@ -4,14 +4,9 @@ from dataclasses import astuple, replace
 
 import streamlit as st
 
-from mtkit.base.refusals import Doubted
+from mtkit.base.refusals import SuspectFile, api_name
 from mtkit.formats.display.table import Column, Table
-from mtkit.submissions.intake import (
-    MAX_DESCRIPTION_LENGTH,
-    Receipt,
-    Upload,
-    submit,
-)
+from mtkit.submissions.intake import MAX_DESCRIPTION_LENGTH, Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.submissions.upload_names import named_roles
 from mtkit.task import Task, access
@@ -104,7 +99,7 @@ def _take(task: Task, caller: Caller, upload: Upload, key: tuple[str, ...], sent
     if isinstance(verdict, Receipt):
         scores = run_list.headed_scores(task, verdict.scores)
         st.html(pieces("team").receipt(verdict, scores))
-    elif verdict.kind != Doubted.__name__:
+    elif verdict.kind != api_name(SuspectFile):
         markup.notice(verdict.message, "error")
     else:
         markup.notice(verdict.message, "warning")

@@ -102,7 +102,7 @@ def test_what_is_poor_but_honest_passes(track, lines):
     assert not objection(random.choices(ENGLISH[400:420], k=400), track)
     assert not objection([line if random.random() < 0.5 else "I go." for line in lines], track)
     assert not objection([f"{lines[0]} @@ ▁ â€™", *lines[1:]], track)
-    assert not objection(BANGLA[:400], track, exempt_copy=True)
+    assert not objection(BANGLA[:400], track, baseline=True)
 
 
 def test_a_source_sorted_by_length_is_not_a_shift(tmp_path):

@@ -3,6 +3,7 @@ import io
 import socket
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import httpx
 import pytest
@@ -12,7 +13,7 @@ from mtkit.leaderboard import api
 from mtkit.leaderboard.limits import UPLOADS, RateLimit, TooFast
 from mtkit.metrics import Scorer
 from mtkit.ranking.results import results
-from mtkit.submissions.intake import MAX_UPLOAD_BYTES
+from mtkit.submissions.intake import MAX_UPLOAD_BYTES, Upload
 from mtkit.task.teams import ORGANIZER, PUBLIC, Caller, revoke
 
 
@@ -169,9 +170,9 @@ def test_openapi_lists_the_real_routes_and_fields(site):
     }
     assert served == {(path, method) for path, item in document["paths"].items() for method in item}
     upload = document["components"]["schemas"]["Upload"]["properties"]
-    assert set(upload) == {"file", *api.RunFields.model_fields}
+    assert set(upload) == {"file", *Upload.__annotations__} - {"name", "content"}
     query = document["paths"]["/results"]["get"]["parameters"]
-    assert {parameter["name"] for parameter in query} == set(api.ResultsQuery.model_fields)
+    assert {parameter["name"] for parameter in query} == set(api.ResultsQuery.__annotations__)
 
 
 @pytest.mark.parametrize("published", [False, True])
@@ -187,10 +188,10 @@ def test_replies_match_openapi(site, published):
             ((method, operation),) = item.items()
             route = path[1:].format(run=1, track="en-ur", number=1)
             reply = site.submit(name) if route == "runs" else site.call(name, route, method)
-            refused = document["components"]["responses"]["Refused"]
-            described = (
-                operation["responses"][str(reply.status_code)] if reply.is_success else refused
-            )
+            status = str(reply.status_code) if reply.is_success else "default"
+            described = operation["responses"][status]
+            if "$ref" in described:
+                described = document["components"]["responses"][Path(described["$ref"]).name]
             content = described["content"][reply.headers["content-type"].partition(";")[0]]
             if reply.headers["content-type"] == "application/json":
                 validate(reply.json(), content["schema"] | {"components": document["components"]})

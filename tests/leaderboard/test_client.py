@@ -15,9 +15,8 @@ import httpx
 import pytest
 
 from mtkit.base.errors import InputError
-from mtkit.base.refusals import BadFile, Doubted, NotAllowed
-from mtkit.client import PAUSES, Client
-from mtkit.submissions.delivery import submit_files
+from mtkit.base.refusals import BadFile, NotAllowed, SuspectFile
+from mtkit.client import PAUSES, Client, submit_files
 from mtkit.submissions.intake import Upload, submit
 from mtkit.task.teams import ORGANIZER
 
@@ -93,7 +92,7 @@ def test_refusals_come_back_as_themselves(site, pauses):
     token = site.tokens["heron"]
     for kind, sent, content in [
         (BadFile, token, b"one line\n"),
-        (Doubted, token, site.translation("en-ur")[:2] + b"\n" * 60),
+        (SuspectFile, token, site.translation("en-ur")[:2] + b"\n" * 60),
         (NotAllowed, "mtk_0", site.translation()),
         (NotAllowed, "mtk_…", site.translation()),
     ]:

@@ -7,16 +7,16 @@ import pytest
 import mtkit
 from mtkit.base.refusals import (
     BadFile,
-    Doubted,
     NotAllowed,
     NotFound,
     OverQuota,
     PhaseClosed,
     Refusal,
+    SuspectFile,
 )
+from mtkit.client import submit_files
 from mtkit.store.runs import primary_runs, stored_file
 from mtkit.submissions.choices import choose_primary, restore, withdraw
-from mtkit.submissions.delivery import submit_files
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.task import access
@@ -148,7 +148,7 @@ def test_published_references_end_the_phase(contest):
 def test_a_team_can_insist_on_a_doubted_run_which_is_then_marked(contest):
     lines = contest.output(0.1)
     upload = Upload("a.txt", "\n".join(lines[1:] + lines[:1]).encode(), "bn-en")
-    with pytest.raises(Doubted):
+    with pytest.raises(SuspectFile):
         submit(contest.task, contest.caller("heron"), upload)
     run = submit(contest.task, contest.caller("heron"), replace(upload, insist=True)).run
     assert run.marks == ["checks overruled"]

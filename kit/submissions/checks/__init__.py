@@ -25,9 +25,9 @@ class Verdict:
 
 
 def check_lines(
-    name: str, hypotheses: list[str], track: Track, split: str, *, exempt_copy: bool = False
+    name: str, hypotheses: list[str], track: Track, split: str, *, baseline: bool = False
 ) -> Verdict:
-    """Check a run. `exempt_copy` waives the source and language checks, for the `copy` floor."""
+    """Check a run. A `baseline` is spared the source and language checks, as `copy` must be."""
     sources = track.sources(split)
     lines = drop_surplus_blanks(hypotheses, len(sources))
     if error := _shape_error(lines, sources, track, split):
@@ -35,7 +35,7 @@ def check_lines(
 
     copied, worded = _copied_lines(lines, sources)
     untranslated = len(copied) > _COPIED_SHARE * worded
-    if untranslated and exempt_copy and len(copied) == worded:
+    if untranslated and baseline and len(copied) == worded:
         return Verdict(lines)
     if len(copied) == worded > 1 and track.source_language != track.target_language:
         source = track.source_path(split).name
@@ -44,7 +44,7 @@ def check_lines(
 
     public = public_text(track)
     doubts = residue_doubts(lines, sources, public.lines)
-    if not doubts and not exempt_copy:
+    if not doubts and not baseline:
         if untranslated and track.source_language != track.target_language:
             doubts.append(
                 f", line {copied[0]}: the source is left untranslated, here and in "
@@ -89,7 +89,7 @@ def _count_advice(lines: list[str], sources: list[str], track: Track, split: str
     other = "dev" if split == "test" else "test"
     if track.has(other) and len(track.sources(other)) == len(lines):
         source = track.source_path(split).name
-        return f"That is the size of the {other} set. Translate {source}, or give --phase {other}."
+        return f"That is the {other} set's size. Translate {source}, or choose `phase={other}`."
     if len(lines) % len(sources) == 0:
         return "If it is an n-best list or several runs, keep one line for each source line."
     slip = where_count_slips(lines, sources)
