@@ -35,7 +35,6 @@ class Job:
     started: float = field(default_factory=time.monotonic)
     init: Path | None = None
     overwrite: bool = False  # whether another job's unfinished work in `out` may go
-    staged: bool = False  # whether `out` is the folder in which a replacement grows
 
     def begin(self, settings: Settings) -> bool:
         """Claim `out`. Call it once the settings are resolved, before writing anything.
@@ -79,7 +78,6 @@ class Job:
             settings=settings.model_dump(mode="json"),
             data=data,
             versions=installed_versions(),
-            staged=self.staged,
         )
 
     def made(self, record: RunRecord) -> bool:

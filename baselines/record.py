@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from mtkit.base.atomic import write_text
 from mtkit.base.errors import InputError
+from mtkit.base.versions import read_json
 
 RECORD_NAME = "run.json"
 FORMAT_VERSION = 1
@@ -35,20 +36,20 @@ class RunRecord(BaseModel):
     data: dict[str, str]  # size and hash of the train and dev text, and of a parent model
     versions: dict[str, str]
     finished: bool = False
-    staged: bool = False  # unfinished, and meant to overwrite the model beside it
     seconds: float | None = None  # of the command that finished it
     files: list[str] = []  # what training wrote; anything else in the folder is the user's
     checksums: dict[str, str] = {}  # the SHA-256 of each of those files
     settings_checksum: str | None = None
 
-    def write(self, model_dir: Path, name: str = RECORD_NAME) -> None:
-        write_text(model_dir / name, self.model_dump_json(indent=2) + "\n")
+    def write(self, model_dir: Path) -> None:
+        write_text(model_dir / RECORD_NAME, self.model_dump_json(indent=2) + "\n")
 
     def sealed(self, model_dir: Path) -> Self:
         """With checksums of all that its translations depend on."""
         checksums = {
             path.relative_to(model_dir).as_posix(): _checksum(path)
-            for path in sorted(model_dir.rglob("*"))
+            for name in self.files
+            for path in (model_dir / name, *sorted((model_dir / name).rglob("*")))
             if path.is_file() and not any(map(path.match, _UNCHECKED))
         }
         return self.model_copy(update={"checksums": checksums, "settings_checksum": self._digest()})
@@ -79,23 +80,12 @@ class RunRecord(BaseModel):
         return {**self.settings, **self.data, "model": self.model, "languages": pair}
 
 
-def read_record(model_dir: Path, name: str = RECORD_NAME) -> RunRecord:
-    path = model_dir / name
+def read_record(model_dir: Path) -> RunRecord:
+    path = model_dir / RECORD_NAME
     if not path.is_file():
         problem = f"has no {RECORD_NAME}" if model_dir.exists() else "does not exist"
         raise InputError(f"{model_dir} {problem}. Name a folder that `mtkit train` wrote.")
-    try:
-        content = json.loads(path.read_bytes())
-        if content["format"] <= FORMAT_VERSION:
-            return RunRecord.model_validate(content)
-    except (ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{path} is damaged, or is not mtkit's. Restore it, or train into another folder."
-        ) from None
-    raise InputError(
-        f"{path} has format {content['format']}, and this mtkit reads {FORMAT_VERSION}. "
-        "Upgrade mtkit."
-    )
+    return read_json(path, RunRecord, FORMAT_VERSION, "Restore it, or train into another folder.")
 
 
 def damaged(path: Path, sign: object) -> InputError:

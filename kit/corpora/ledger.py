@@ -6,11 +6,13 @@ import numpy as np
 
 from ..base.atomic import write_bytes
 from ..base.errors import InputError
+from ..base.versions import check_format
 from ..task import Task
 from .measures import key_set
 
+FORMAT = 1
 _MARK = b"mtkit released "
-_HEADER = _MARK + b"1"
+_HEADER = _MARK + b"%d" % FORMAT
 
 
 def _path(task: Task) -> Path:
@@ -23,8 +25,8 @@ def given_out(task: Task) -> np.ndarray:
     if not path.exists():
         return key_set()
     data = path.read_bytes()
-    if data.startswith(_MARK) and not data.startswith(_HEADER):
-        raise InputError(f"{path} is from a newer mtkit. Upgrade mtkit.")
+    if (version := data.removeprefix(_MARK)[:1]).isdigit():
+        check_format(path, int(version), FORMAT)
     if not data.startswith(_HEADER) or len(data) % 8:
         raise InputError(f"{path} is damaged. Restore it from a backup.")
     return np.frombuffer(data, "<u8", offset=len(_HEADER))

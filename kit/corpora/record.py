@@ -4,10 +4,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from ..base.errors import InputError
-from ..formats.text import read_bytes
+from ..base.versions import read_json
 from ..task import Track
 from .corpus import Corpus
 
@@ -69,13 +68,8 @@ class TrackRecord(BaseModel):
     def load(cls, track: Track) -> Self:
         """The record, or an empty one for a track that was put together by hand."""
         path = cls.path(track)
-        try:
-            record = cls.model_validate_json(read_bytes(path)) if path.is_file() else cls()
-        except ValidationError:
-            raise InputError(f"{path} is damaged. Restore it from a backup.") from None
-        if record.format > FORMAT:
-            raise InputError(f"{path} is from a newer mtkit. Upgrade mtkit.")
-        return record
+        fix = "Restore it from a backup."
+        return read_json(path, cls, FORMAT, fix) if path.is_file() else cls()
 
     def drop(self, corpus: Corpus, split: str, reason: str, rows: np.ndarray) -> Corpus:
         """The corpus without these rows, which are counted under `reason`."""

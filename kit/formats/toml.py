@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.errors import InputError
+from ..base.versions import check_format
 
 MAX_KEY_PARTS = 32
 
@@ -30,6 +31,6 @@ def parse_toml(name: str, lines: Sequence[str], newest_format: int) -> dict[str,
             "(2030-03-15 23:59:59). Start a remark with #."
         ) from None
     version = next((value for key, value in table.items() if key.lower() == "format"), None)
-    if isinstance(version, int) and version > newest_format:
-        raise InputError(f"{name} is in the format of a newer mtkit. Upgrade mtkit.")
+    if isinstance(version, int):
+        check_format(name, version, newest_format)
     return table

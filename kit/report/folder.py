@@ -3,15 +3,22 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..base.atomic import replacing
 from ..base.errors import InputError
+from ..base.staging import Staging
+from ..base.versions import read_json
 from ..task import Task
 
 FORMAT = 1
 MANIFEST = ".mtkit-files.json"
+
+
+@dataclass(frozen=True)
+class _Manifest:
+    kind: str
+    files: dict[str, str]  # each one's hash
 
 
 def write_folder(
@@ -34,22 +41,24 @@ def write_folder(
         for name, content in files.items()
     }
     hashes = {name: _hash(content) for name, content in contents.items()}
-    earlier = _read_manifest(folder / MANIFEST, kind)
-    present = [name for name in earlier | hashes if (folder / name).is_file()]
-    for name in [] if overwrite else present:
-        if _hash((folder / name).read_bytes()) not in (earlier.get(name), hashes.get(name)):
-            raise InputError(
-                f"{folder / name} was {'edited' if name in earlier else 'not written by mtkit'}, "
-                "and would be lost. Move it, choose another folder, or give --overwrite."
-            )
-    manifest = json.dumps({"format": FORMAT, "kind": kind, "files": hashes}, indent=1) + "\n"
     folder.mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
-    # Nothing takes its place until all is written, and the manifest does so last.
-    with ExitStack() as stack:
-        for name, content in {MANIFEST: manifest.encode(), **contents}.items():
-            stack.enter_context(replacing(folder / name)).write_bytes(content)
-    for name in set(present) - hashes.keys():
-        (folder / name).unlink()
+    staging = Staging(folder)
+    with staging.locked() as new:
+        earlier = _earlier_files(folder / MANIFEST, kind)
+        present = [name for name in earlier | hashes if (folder / name).is_file()]
+        for name in [] if overwrite else present:
+            if _hash((folder / name).read_bytes()) not in (earlier.get(name), hashes.get(name)):
+                state = "edited" if name in earlier else "not written by mtkit"
+                raise InputError(
+                    f"{folder / name} was {state}, and would be lost. "
+                    "Move it, choose another folder, or give `overwrite=True`."
+                )
+        manifest = json.dumps({"format": FORMAT, "kind": kind, "files": hashes}, indent=1)
+        contents[MANIFEST] = f"{manifest}\n".encode()
+        for name, content in contents.items():
+            (new / name).parent.mkdir(parents=True, exist_ok=True)
+            (new / name).write_bytes(content)
+        staging.commit([name for name in present if name not in hashes], list(contents))
 
 
 def require_outside_public(task: Task, output: Path) -> None:
@@ -62,21 +71,10 @@ def _hash(content: bytes) -> str:
     return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
 
 
-def _read_manifest(path: Path, kind: str) -> dict[str, str]:
+def _earlier_files(path: Path, kind: str) -> dict[str, str]:
     if not path.is_file():
         return {}
-    try:
-        manifest = json.loads(path.read_bytes())
-        newer, files = manifest["format"] > FORMAT, dict(manifest["files"])
-        inside = {
-            name: digest
-            for name, digest in files.items()
-            if (path.parent / name).resolve().is_relative_to(path.parent.resolve())
-        }
-    except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path} is damaged. Delete it, and give --overwrite.") from None
-    if newer:
-        raise InputError(f"{path} is from a newer mtkit. Upgrade mtkit.")
-    if (held := manifest.get("kind")) != kind:
-        raise InputError(f"{path.parent} holds a {held}. Choose another folder for the {kind}.")
-    return inside
+    held = read_json(path, _Manifest, FORMAT, "Delete it, and give `overwrite=True`.")
+    if held.kind != kind:
+        raise InputError(f"{path.parent} holds a {held.kind}. Put the {kind} in another folder.")
+    return held.files

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from mtkit.metrics import Scorer, get_metric
 
 from ..base.errors import InputError
+from ..base.versions import read_json
 from ..formats.archive import is_litter
 from ..formats.text import read_limited
 from ..task import Track
@@ -62,9 +63,7 @@ def main(arguments: Sequence[str]) -> None:
 
 
 def score_submission(references: Path, submission: Path) -> dict[str, float]:
-    settings = Settings.model_validate_json((references / SETTINGS_FILE).read_bytes())
-    if settings.format > FORMAT:
-        raise InputError("The reference data is from a newer mtkit than the scoring program.")
+    settings = read_json(references / SETTINGS_FILE, Settings, FORMAT, "Export the bundle again.")
     tracks = [
         Track(references, name, each.source, each.target) for name, each in settings.tracks.items()
     ]

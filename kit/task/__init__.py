@@ -10,6 +10,7 @@ from typing import Self
 from ..base.atomic import write_text
 from ..base.errors import InputError, unknown
 from ..base.hashing import digest
+from ..base.staging import Staging
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -65,7 +66,7 @@ class Track:
     def sources(self, split: str) -> list[str]:
         if not self.has(split):
             fix = (
-                f"Add the track again, with all its data, --{split} and --replace."
+                f"Add the track again, with all its data, `{split}=` and `replace=True`."
                 if (self.folder / "private").is_dir()
                 else "Download the task again once the organizers have released it."
             )
@@ -98,6 +99,7 @@ class Task:
         folder = folder.folder if isinstance(folder, Task) else Path(folder)
         if not (folder / RULES_FILE).is_file():
             raise InputError(f"{folder} is not a task: {_why_no_task(folder)}")
+        staging_of(folder).settle()
         return cls(folder, read_rules(folder / RULES_FILE))
 
     @classmethod
@@ -143,11 +145,6 @@ class Task:
             )
         return self.folder / "private"
 
-    @property
-    def lock_path(self) -> Path:
-        """Held while a track's files change or are copied."""
-        return self.private / "files.lock"
-
     def seed(self, *purpose: str) -> int:
         """A secret seed, the same each time for the same purpose."""
         secret = read_bytes(self.private / "seed").strip()
@@ -168,7 +165,7 @@ class Task:
                 return self.tracks[0]
             if not tracks:
                 raise InputError("The task has no tracks. Add one with `mtkit task add`.")
-            raise InputError(f"Name a track with --track. Choose from: {', '.join(tracks)}.")
+            raise InputError(f"Name a track with `track=`. Choose from: {', '.join(tracks)}.")
         if name.lower() in tracks:
             return tracks[name.lower()]
         from ..base.languages import parse_pair
@@ -181,6 +178,12 @@ class Task:
     def chosen_tracks(self, name: str | None) -> list[Track]:
         """The named track, or all of them."""
         return self.tracks if name is None else [self.track(name)]
+
+
+def staging_of(folder: Path) -> Staging:
+    """Its lock is held while a track's files change or are copied."""
+    lock = folder / "private" / "files.lock"
+    return Staging(folder, "private/staging", lock, links=("public", "private"))
 
 
 def _why_no_task(path: Path) -> str:

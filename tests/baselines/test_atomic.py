@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 
 import pytest
 
@@ -36,3 +38,21 @@ def test_a_failed_write_names_the_file_and_leaves_it_whole(tmp_path, held):
         atomic.write_text(path, "new")
     assert refusal.value.filename == str(path)
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"]
+
+
+def test_the_next_write_removes_what_a_killed_one_left_and_spares_one_under_way(tmp_path):
+    code = """
+import sys, pathlib
+from mtkit.base.atomic import replacing
+with replacing(pathlib.Path(sys.argv[1])) as scratch:
+    print(scratch.write_text("half"), flush=True)
+    input()
+"""
+    command = [sys.executable, "-c", code, tmp_path / "backup.zip"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        atomic.write_text(tmp_path / "other.txt", "")
+        assert len(list(tmp_path.glob(".partial-*/backup.zip"))) == 1
+        writer.kill()
+    atomic.write_text(tmp_path / "other.txt", "")
+    assert [each.name for each in tmp_path.iterdir()] == ["other.txt"]

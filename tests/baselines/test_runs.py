@@ -3,7 +3,6 @@ import os
 import shutil
 import subprocess
 import sys
-from contextlib import suppress
 from itertools import count
 from typing import Literal
 
@@ -12,6 +11,7 @@ from pydantic import Field
 
 from mtkit import baselines
 from mtkit.base.errors import InputError
+from mtkit.base.staging import STAGING_NAME
 from mtkit.baselines import ParallelText, copying, read_record
 from mtkit.baselines.settings import Settings, apply_overrides
 from mtkit.cli.train import parse_overrides
@@ -125,7 +125,7 @@ def test_a_finished_run_is_replaced_only_on_request(tmp_path, stopping):
     stopping(KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
         train(run, "copy", overwrite=True)
-    assert snapshot(run) == before
+    assert snapshot(run).items() >= before.items()
 
     resumed = stopping()
     train(run, "copy", overwrite=True)
@@ -139,17 +139,12 @@ def test_a_finished_run_is_replaced_only_on_request(tmp_path, stopping):
     assert read_record(run).model == "copy"
 
 
-@pytest.mark.parametrize("error", [None, KeyboardInterrupt()])
-def test_overwriting_spares_a_users_own_run_named_like_its_stage(tmp_path, stopping, error):
+def test_overwriting_spares_a_users_own_run_beside_it(tmp_path):
     train(tmp_path / "run")
-    stopping(error, "weights.safetensors")
-    with suppress(KeyboardInterrupt):
-        train(tmp_path / "run.new", "copy")
-    before = snapshot(tmp_path)
-    for model in ("nearest", "copy"):
-        with pytest.raises(InputError, match="Move that run"):
-            train(tmp_path / "run", model, overwrite=True)
-    assert snapshot(tmp_path) == before
+    train(tmp_path / "run.new", "copy")
+    before = snapshot(tmp_path / "run.new")
+    train(tmp_path / "run", overwrite=True)
+    assert snapshot(tmp_path / "run.new") == before
 
 
 @pytest.mark.parametrize("name", ["thesis.tex", "run.json"])
@@ -255,18 +250,24 @@ def test_an_overwrite_killed_at_any_step_needs_no_repair(tmp_path, monkeypatch, 
         if next_command == "load":
             outputs.update(baselines.load(run).translate(["আমি যাই।"]))
         train(run, "copy", overwrite=True)
-        left = {path.name for path in run.parent.rglob("*") if ".partial-" not in path.name}
+        left = {path.name for path in run.parent.rglob("*")}
         assert left == {"run", "run.json", "notes.json", "parts", "one.json", "mine.txt"}
         if not killed:
             break
     assert step > 5 and (next_command == "train" or outputs == {"I go.", "আমি যাই।"})
 
 
-def test_the_old_run_stays_if_its_replacement_was_deleted(tmp_path, monkeypatch):
-    for step in count():
-        train(run := tmp_path / str(step) / "run")
-        assert overwrite_until(step, run, monkeypatch)
-        if (run / ".incoming.json").exists():
-            break
-    shutil.rmtree(run.with_name("run.new"))
-    assert baselines.load(run).translate(["আমি যাই।"]) == ["I go."]
+@pytest.mark.parametrize("victim", ["../run.new", "link/thesis.tex", "link/..", "{}/run.new"])
+def test_a_strangers_run_cannot_touch_what_is_outside_it(tmp_path, victim):
+    train(run := tmp_path / "run")
+    (tmp_path / "run.new").mkdir()
+    (tmp_path / "run.new" / "thesis.tex").write_text("mine")
+    (run / "link").symlink_to(tmp_path / "run.new")
+    shutil.copy(run / "run.json", run / ".incoming.json")
+    baselines.load(run)
+    (run / STAGING_NAME).mkdir()
+    plan = {"format": 1, "moves": [[victim.format(tmp_path), f"{STAGING_NAME}/old/gone"]]}
+    (run / STAGING_NAME / "plan.json").write_text(json.dumps(plan))
+    with pytest.raises(InputError, match="leads out"):
+        baselines.load(run)
+    assert (tmp_path / "run.new" / "thesis.tex").read_text() == "mine"

@@ -145,7 +145,7 @@ def test_a_crash_at_any_rename_leaves_the_old_task_or_the_new(
     states = []
     for crash in crashes:
         track = Task.open(crash).track("bn-en")
-        assert not track.has("test") or track.references("test")
+        assert track.references("test")  # Merely opening the task has finished the change.
         with locked(Task.open(crash)):
             states.append([old, snapshot(folder)].index(snapshot(crash)))
     assert states == [0] + [1] * 8
