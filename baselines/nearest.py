@@ -5,9 +5,7 @@ highest sum of that cosine and its character similarity, which also sees word or
 """
 
 from array import array
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from zlib import crc32
 
@@ -23,6 +21,7 @@ from .corpus import ParallelText
 from .job import Job, is_main_process
 from .record import RunRecord
 from .settings import Settings, from_preset
+from .smt.sentences import Sentences, encode
 from .translator import Translator
 
 _INDEX_NAME = "index.safetensors"
@@ -58,23 +57,16 @@ def _weights(frequencies: np.ndarray, sentences: int) -> np.ndarray:
 def build_index(text: ParallelText, language: str | None) -> dict[str, np.ndarray]:
     from scipy.sparse import csr_array
 
-    def incidence(columns: Sequence[int] | np.ndarray, ends: Sequence[int]) -> csr_array:
-        arrays = np.ones(len(columns), bool), np.asarray(columns), np.asarray(ends, np.int32)
-        return csr_array(arrays, shape=(len(ends) - 1, int(np.max(columns, initial=0)) + 1))
+    def incidence(rows: Sentences) -> csr_array:
+        arrays = np.ones(len(rows.words), bool), rows.words, rows.starts.astype(np.int32)
+        return csr_array(arrays, shape=(rows.size, rows.types))
 
     # Each distinct word is normalized and stemmed once; a matrix product does the rest.
-    word_ids: dict[str, int] = defaultdict(count().__next__)
-    words, word_ends = array("i"), array("i", [0])
-    for source, target in zip(text.sources, text.targets, strict=True):
-        if target.strip():
-            words.extend(map(word_ids.__getitem__, source.split()))
-        word_ends.append(len(words))
-    hashes, hash_ends = array("q"), array("i", [0])
-    for word in word_ids:
-        hashes.extend(_stems(normalize(word, language)))
-        hash_ends.append(len(hashes))
-    stems, stem_ids = np.unique(hashes, return_inverse=True)
-    by_sentence = incidence(words, word_ends) @ incidence(stem_ids.astype(np.int32), hash_ends)
+    pairs = zip(text.sources, text.targets, strict=True)
+    sentences, words = encode(source.split() if target.strip() else [] for source, target in pairs)
+    word_stems, hashes = encode(_stems(normalize(word, language)) for word in words)
+    stems, order = np.sort(hashes), np.argsort(hashes)
+    by_sentence = incidence(sentences) @ incidence(word_stems)[:, order]
     by_stem = by_sentence.tocsc()
     by_stem.sort_indices()
     weights = _weights(np.diff(by_stem.indptr), len(text))

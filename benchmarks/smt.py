@@ -18,7 +18,7 @@ from mtkit.baselines.smt.fertility import Model3
 from mtkit.baselines.smt.ibm import Model1, Model2
 from mtkit.baselines.smt.sentences import encode
 from mtkit.baselines.smt.settings import UddinSettings
-from mtkit.baselines.smt.tokens import fold, tokenize
+from mtkit.baselines.tokens import fold, tokenize
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.metrics import normalize, score
 

@@ -1,6 +1,5 @@
-"""The papers' text preparation: case, punctuation and cleaning."""
+"""The papers' text preparation: lower case, punctuation and cleaning."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import regex
@@ -13,7 +12,6 @@ from .settings import NeuralSettings, TextSettings
 _PLAIN = str.maketrans(
     dict.fromkeys("“”„«»", '"') | dict.fromkeys("‘’‚`´", "'") | {"–": "-", "—": " - ", "…": "..."}
 )
-_WORD = regex.compile(r"[\p{L}\p{M}]+")
 _NOT_LETTER = regex.compile(r"[^\p{L}\p{M}\p{Join_Control} ]")
 
 
@@ -24,20 +22,6 @@ def simplify(text: str, settings: TextSettings) -> str:
     if settings.letters_only:
         text = " ".join(_NOT_LETTER.sub("", text).split())
     return text.lower() if settings.case == "lower" else text
-
-
-def usual_capitals(lines: Iterable[str]) -> list[str]:
-    """The words that mostly have a capital even when they do not open a line."""
-    counts = Counter(word for line in lines for word in _WORD.findall(line)[1:])
-    return sorted(word for word, count in counts.items() if count > counts[word.lower()])
-
-
-def true_case(text: str, capitals: frozenset[str]) -> str:
-    return _WORD.sub(lambda word: word[0] if word[0] in capitals else word[0].lower(), text, 1)
-
-
-def capitalize(text: str) -> str:
-    return _WORD.sub(lambda word: word[0][0].upper() + word[0][1:], text, 1)
 
 
 def clean_pairs(

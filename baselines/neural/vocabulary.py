@@ -12,7 +12,9 @@ import sentencepiece
 
 from mtkit.base.errors import InputError
 
-from .preparation import capitalize, simplify, true_case, usual_capitals
+from ..casing import LINE_OPENINGS, Truecaser
+from ..tokens import detokenize, tokenize
+from .preparation import simplify
 from .settings import TextSettings
 
 PAD, UNKNOWN, START, END = range(4)
@@ -28,7 +30,7 @@ class Vocabulary:
     def __init__(self, stored: dict[str, Any], settings: TextSettings) -> None:
         self.stored = stored
         self._settings = settings
-        self._capitals = frozenset(stored["capitals"])
+        self._truecaser = Truecaser(stored["capitals"], stored.get("contexts", LINE_OPENINGS))
         self._subwords = None
         if "sentencepiece" in stored:
             model = base64.b64decode(stored["sentencepiece"])
@@ -45,9 +47,9 @@ class Vocabulary:
         lines = [simplify(line, settings) for line in lines]
         stored: dict[str, Any] = {"capitals": []}
         if settings.case == "true":
-            stored["capitals"] = usual_capitals(lines)
-            capitals = frozenset(stored["capitals"])
-            lines = [true_case(line, capitals) for line in lines]
+            truecaser = Truecaser.learn(sentences := [*map(tokenize, lines)])
+            stored = {name: sorted(words) for name, words in vars(truecaser).items()}
+            lines = [detokenize(truecaser.truecase(tokens)) for tokens in sentences]
         words = Counter(chain.from_iterable(map(str.split, lines)))
         if words and settings.units in ("bpe", "unigram"):
             stored["sentencepiece"] = base64.b64encode(_learn_subwords(words, settings)).decode()
@@ -73,7 +75,7 @@ class Vocabulary:
         """Ids for normalized lines, each closed by END."""
         lines = [simplify(line, self._settings) for line in lines]
         if self._settings.case == "true":
-            lines = [true_case(line, self._capitals) for line in lines]
+            lines = [detokenize(self._truecaser.truecase(tokenize(line))) for line in lines]
         if self._subwords is not None:
             return self._subwords.encode(lines, add_eos=True)
         find = self._ids.get
@@ -85,7 +87,9 @@ class Vocabulary:
     def decode(self, ids: Sequence[int]) -> str:
         text = "".join(self.pieces[id_] for id_ in ids if id_ > END)
         text = " ".join(text.replace(_SPACE, " ").split())
-        return capitalize(text) if self._settings.case == "true" else text
+        if self._settings.case == "true":
+            return detokenize(self._truecaser.recase(tokenize(text)))
+        return text
 
 
 def _split(line: str, units: str) -> Sequence[str]:

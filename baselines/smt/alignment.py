@@ -11,13 +11,14 @@ import numpy as np
 from mtkit.base.errors import InputError, unknown
 from mtkit.metrics import normalize
 
+from ..tokens import bare
 from .bitext import Bitext, make_bitext
 from .fertility import Model3
 from .hmm import AgreeingHmms
 from .ibm import Model1, Model2
 from .sentences import Sentences, encode
 from .symmetrization import HEURISTICS, symmetrize
-from .tokens import bare
+from .table import group
 
 MODELS = ("hmm", "ibm1", "ibm2", "ibm3")
 MAX_WORDS = 1000
@@ -33,15 +34,15 @@ def _iterate(step: Callable[[], object], iterations: int, deadline: float) -> No
             break
 
 
-def train_hmms(
+def hmm_links(
     source: Sentences, target: Sentences, iterations: Sequence[int], deadline: float = math.inf
-) -> AgreeingHmms:
+) -> tuple[np.ndarray, np.ndarray]:
     """`iterations` are those without the model of jumps, then with it."""
     model = AgreeingHmms(make_bitext(source, target))
     _iterate(model.step, iterations[0], deadline)
     model.use_jumps = iterations[1] > 0
     _iterate(model.step, iterations[1], deadline)
-    return model
+    return model.links()
 
 
 def train_ibm(
@@ -102,7 +103,7 @@ def align(
         return Alignment(links, [])
     source, target = source.select(kept), target.select(kept)
     if model == "hmm":
-        forward, reverse = train_hmms(source, target, [iterations] * 2).links()
+        forward, reverse = hmm_links(source, target, [iterations] * 2)
     else:
         forward, reverse = (
             train_ibm(make_bitext(*sides), [iterations] * MODELS.index(model)).links()
@@ -131,8 +132,8 @@ def _words(lines: Sequence[str], name: str) -> tuple[Sentences, list[str]]:
 def _lexicon(
     sources: np.ndarray, targets: np.ndarray, source_words: list[str], target_words: list[str]
 ) -> list[tuple[str, str, float, int]]:
-    keys, counts = np.unique(sources.astype(np.int64) << 32 | targets, return_counts=True)
+    pairs, firsts = group(sources, targets)
     totals = np.bincount(sources).tolist()
-    rows = zip((keys >> 32).tolist(), (keys & 0xFFFFFFFF).tolist(), counts.tolist(), strict=True)
+    rows = np.column_stack((sources[firsts], targets[firsts], np.bincount(pairs))).tolist()
     entries = [(source_words[s], target_words[t], n / totals[s], n) for s, t, n in rows]
     return sorted(entries, key=lambda entry: (entry[0], -entry[3], entry[1]))

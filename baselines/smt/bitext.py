@@ -5,7 +5,9 @@ has m words at positions j, and the given one l words at positions i, with NULL 
 """
 
 from collections.abc import Callable
+from functools import reduce
 from itertools import pairwise
+from operator import iadd
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -104,8 +106,4 @@ def _normalize(counts: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> No
 
 def add_up(shards: list[tuple]) -> list:
     """Sum the threads' counts field by field, into the first thread's arrays."""
-    totals = list(shards[0])
-    for shard in shards[1:]:
-        for field, counts in enumerate(shard):
-            totals[field] += counts
-    return totals
+    return [reduce(iadd, field) for field in zip(*shards, strict=True)]

@@ -74,7 +74,7 @@ def _log_translation(model: Model3, generated: np.ndarray, given: np.ndarray) ->
     """For tokens of the same sentence pairs."""
     bitext = model.bitext
     i = given - bitext.given.starts[bitext.generated.owners[generated]] + 1
-    return np.log(model.translation[bitext.cells[bitext.rows[generated] + i]] + _DOUBT)
+    return np.log(model.tables.translation[bitext.cells[bitext.rows[generated] + i]] + _DOUBT)
 
 
 class _Entries(NamedTuple):
@@ -97,7 +97,7 @@ def build_cept_table(
     features *= [getattr(settings, name, True) for name in FEATURES]
     sources, _ = group(keys)
     targets, _ = group(span_keys(evidence.target.words, starts, lengths))
-    pairs, examples = group(sources.astype(np.int64) << 32 | targets)
+    pairs, examples = group(sources, targets)
     ranks = np.log(np.bincount(pairs)) + 0.1 * features[examples].sum(axis=1)
     kept = examples[best_of_each(sources[examples], ranks, settings.translations)]
     phrases = starts[kept], lengths[kept], evidence.target.words
@@ -165,7 +165,7 @@ def _duals(evidence: Evidence) -> _Entries:
     words, links, b = evidence.source.words, evidence.source_links, evidence.neighbours()
     b = b[(links[b] == links[b + 1]) & (words[b] != words[b + 1])]
     e, keys, targets = links[b], _keys(words, b, 2), evidence.target.words
-    triples, _ = group(group(keys)[0].astype(np.int64) << 32 | targets[e])
+    triples, _ = group(group(keys)[0], targets[e])
     return _entries(
         keys,
         e,
@@ -181,7 +181,7 @@ def _doubles(evidence: Evidence, wordlike: np.ndarray) -> _Entries:
     seen_b, seen_e = evidence.doubles(wordlike)
     single = np.flatnonzero((links >= 0) & wordlike[words])
     b, e = np.concatenate((seen_b, single)), np.concatenate((seen_e, links[single]))
-    pairs, examples = group(words[b].astype(np.int64) << 32 | targets[e])
+    pairs, examples = group(words[b], targets[e])
     counts = np.bincount(pairs[: len(seen_b)], minlength=len(examples))
     b, e = b[examples], e[examples]
     totals = np.bincount(words[seen_b], minlength=evidence.source.types)[words[b]]

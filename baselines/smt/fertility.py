@@ -65,10 +65,6 @@ class Model3:
             np.array([1 - p1, p1]),
         )
 
-    @property
-    def translation(self) -> np.ndarray:
-        return self.tables.translation
-
     def step(self) -> float:
         """One iteration of EM. Returns the log-likelihood of the alignments that it counted."""
         likelihood, counts = self.expect()

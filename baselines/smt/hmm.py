@@ -45,11 +45,6 @@ class AgreeingHmms:
             for side in (bitext.generated, bitext.given)
         )
 
-    @property
-    def translation(self) -> np.ndarray:
-        """t(target word | source word), by word pair."""
-        return self.directions[0].translation
-
     def step(self) -> None:
         """One iteration of EM."""
         pair_counts, *counts = self._expect()[0]

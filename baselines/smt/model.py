@@ -5,6 +5,7 @@ import math
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,16 +17,16 @@ from ..job import Job, is_main_process
 from ..record import RECORD_NAME, RunRecord, damaged
 from ..settings import from_preset
 from . import language_model
-from .phrase_model import PhraseModel
-from .settings import PRESETS, PhraseSettings, SharedSettings
-from .system import ARRAYS_NAME, System, TranslationModel
+from .phrases import PhraseModel
+from .settings import PRESETS, SharedSettings
+from .system import ARRAYS_NAME, System
 from .text import prepare
 from .tuning import METRICS, tune
 from .uddin import UddinModel
 
 logger = logging.getLogger(__name__)
 
-_MODELS: dict[str, type[TranslationModel]] = {"default": PhraseModel, "uddin": UddinModel}
+_MODELS: dict[str, Any] = {"default": PhraseModel, "uddin": UddinModel}
 _TRIAL_PAIRS = 1000
 _WORKING_SHARE = 0.97  # of the minutes, since the load on a machine varies
 _LEARNING_SHARE = 0.85  # of the time left; the rest is for saving, and for the estimate's error
@@ -74,11 +75,8 @@ def _learn(
     job: Job, text: ParallelText, settings: SharedSettings, deadline: float, *, warn: bool = False
 ) -> System | None:
     """None if no pair is fit to learn from. Past `deadline`, EM takes fewer iterations."""
-    min_counts: tuple[int, int | None] = (0, 0)
-    if isinstance(settings, PhraseSettings):
-        min_counts = (settings.source_min_count, settings.target_min_count)
     languages = (job.source_language, job.target_language)
-    codec, source, target, written = prepare(text, languages, min_counts, settings.max_length)
+    codec, source, target, written = prepare(text, languages, settings)
     if not source.size:
         return None
     if warn and source.size < len(text):

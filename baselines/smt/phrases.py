@@ -1,13 +1,27 @@
 """Phrase pairs from word alignments (Koehn et al. 2003), and their scores."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from .alignment import hmm_links
+from .decoder import Sentence
 from .kernels import helper, in_threads, kernel
 from .sentences import Sentences
-from .symmetrization import Links
-from .table import ORIENTATIONS, PhraseTable, best_of_each, group, make_table, orient, span_keys
+from .settings import PhraseSettings
+from .symmetrization import Links, symmetrize
+from .table import (
+    ORIENTATIONS,
+    PhraseTable,
+    best_of_each,
+    group,
+    look_up,
+    make_table,
+    orient,
+    span_keys,
+)
+from .text import Codec
 
 # Each feature, with the weight that it has before tuning.
 FEATURES = {
@@ -45,6 +59,33 @@ class _Side(NamedTuple):
     last: np.ndarray
 
 
+@dataclass(frozen=True)
+class PhraseModel:
+    """The default preset's translation model."""
+
+    FEATURES: ClassVar[dict[str, float]] = FEATURES
+
+    settings: PhraseSettings
+    table: PhraseTable
+
+    @classmethod
+    def learn(
+        cls,
+        source: Sentences,
+        target: Sentences,
+        codec: Codec,
+        settings: PhraseSettings,
+        deadline: float,
+    ) -> Self:
+        iterations = settings.model1_iterations, settings.hmm_iterations
+        links = symmetrize(source, target, *hmm_links(source, target, iterations, deadline))
+        limits = settings.phrase_length, settings.translations
+        return cls(settings, build_phrase_table(source, target, links, *limits))
+
+    def prepare(self, words: np.ndarray) -> Sentence:
+        return Sentence(len(words), look_up(self.table, words, self.settings.phrase_length))
+
+
 def build_phrase_table(
     source: Sentences, target: Sentences, links: Links, longest: int, limit: int
 ) -> PhraseTable:
@@ -54,7 +95,7 @@ def build_phrase_table(
     target_keys = span_keys(target.words, spans["target"], spans["target_length"])
     (sources, _), (targets, _) = in_threads(group, (source_keys, target_keys))
     del target_keys
-    pairs, examples = group(sources.astype(np.int64) << 32 | targets)
+    pairs, examples = group(sources, targets)
     counts = np.bincount(pairs)
     sources, targets, example = sources[examples], targets[examples], spans[examples]
 
@@ -180,7 +221,7 @@ def _span_sums(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> n
 def _lexical_weights(source: Sentences, target: Sentences, links: Links) -> list[np.ndarray]:
     """For each token of each side, log of its mean probability given its links, or given NULL."""
     words = source.words[links.source], target.words[links.target]
-    pairs, _ = group(words[0].astype(np.int64) << 32 | words[1])
+    pairs, _ = group(*words)
     together = np.bincount(pairs)[pairs]
     sides = (source, target)
     alone = [

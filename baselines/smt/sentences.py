@@ -1,11 +1,14 @@
 """Tokenized text as flat arrays of word numbers."""
 
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+
+Word = TypeVar("Word")
 
 
 class Sentences(NamedTuple):
@@ -45,16 +48,14 @@ class Sentences(NamedTuple):
         return Sentences(pieces.words, pieces.starts[self.starts], pieces.types)
 
 
-def encode(sentences: Iterable[Sequence[str]]) -> tuple[Sentences, list[str]]:
+def encode(sentences: Iterable[Iterable[Word]]) -> tuple[Sentences, list[Word]]:
     """Number the words in order of first appearance, and return that vocabulary too."""
-    numbers: dict[str, int] = defaultdict(count().__next__)
-    words: list[int] = []
-    starts = [0]
+    numbers: dict[Word, int] = defaultdict(count().__next__)
+    words, starts = array("i"), array("q", [0])
     for sentence in sentences:
-        words += map(numbers.__getitem__, sentence)
+        words.extend(map(numbers.__getitem__, sentence))
         starts.append(len(words))
-    encoded = Sentences(np.array(words, np.int32), np.array(starts, np.int64), len(numbers))
-    return encoded, list(numbers)
+    return Sentences(np.array(words), np.array(starts), len(numbers)), list(numbers)
 
 
 def offsets(lengths: np.ndarray) -> np.ndarray:

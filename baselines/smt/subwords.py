@@ -6,8 +6,8 @@ import numpy as np
 import regex
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
+from ..tokens import GLUE
 from .sentences import Sentences, encode
-from .tokens import GLUE
 
 # Numbers, addresses, punctuation and the longest strings stay whole.
 _SPLITTABLE = regex.compile(r"[\p{L}\p{M}\u200c\u200d]{2,64}")
@@ -29,9 +29,7 @@ class Subwords:
         """Make as many pieces as there are words that occur `min_count` times; none for 0."""
         counts = np.bincount(text.words, minlength=text.types).tolist()
         words = {
-            word: count
-            for word, count in zip(vocabulary, counts, strict=True)
-            if count and _SPLITTABLE.fullmatch(word)
+            word: counts[n] for n, word in enumerate(vocabulary) if _SPLITTABLE.fullmatch(word)
         }
         frequent = sum(count >= min_count for count in words.values())
         if not min_count or not 0 < frequent < len(words):
@@ -64,10 +62,5 @@ class Subwords:
         return [stem, *(GLUE + ending for ending in endings)]
 
     def split_corpus(self, text: Sentences, vocabulary: list[str]) -> tuple[Sentences, list[str]]:
-        """The new vocabulary holds only what occurs in `text`."""
-        used = np.bincount(text.words, minlength=text.types) > 0
-        pieces, vocabulary = encode(
-            self.split(token) if occurs else []
-            for token, occurs in zip(vocabulary, used.tolist(), strict=True)
-        )
+        pieces, vocabulary = encode(map(self.split, vocabulary))
         return text.rewrite(pieces), vocabulary

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any
 
 import numpy as np
 from safetensors.numpy import load_file, save
@@ -16,9 +16,10 @@ from ..translator import Translator
 from .decoder import FEATURES, Decoder, Sentence
 from .kernels import in_threads
 from .language_model import Automaton
-from .sentences import Sentences
+from .phrases import PhraseModel
 from .subwords import Subwords
 from .text import Codec
+from .uddin import UddinModel
 
 ARRAYS_NAME = "model.safetensors"
 _WEIGHTS_NAME = "weights.json"
@@ -26,17 +27,8 @@ _WORD_LISTS = ("source_tokens", "target_tokens", "capital_contexts")
 _MAX_TOKENS = 300  # searched at once; only runs of punctuation or unspaced text reach it
 
 
-class TranslationModel(Protocol):
-    """What the presets differ in. A dataclass of `settings`, then named tuples of arrays."""
-
-    FEATURES: ClassVar[dict[str, float]]  # those after the decoder's own, with starting weights
-
-    @classmethod
-    def learn(
-        cls, source: Sentences, target: Sentences, codec: Codec, settings: Any, deadline: float
-    ) -> Self: ...
-
-    def prepare(self, words: np.ndarray) -> Sentence: ...
+# What the presets differ in. Each is a dataclass of `settings`, then named tuples of arrays.
+TranslationModel = PhraseModel | UddinModel
 
 
 @dataclass(eq=False)

@@ -67,8 +67,10 @@ def _hash_spans(
         keys[span] = key
 
 
-def group(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Number the distinct keys in order: each item's number, and each number's first item."""
+def group(keys: np.ndarray, seconds: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+    """Number distinct keys, or pairs, in order: each item's number, each number's first item."""
+    if seconds is not None:
+        keys = keys.astype(np.int64) << 32 | seconds
     order = np.argsort(keys)
     ordered = keys[order]
     new = np.ones(len(keys), bool)

@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..casing import Truecaser
 from ..corpus import ParallelText
-from .casing import recase, truecase
-from .sentences import Sentences
+from ..tokens import detokenize, fold, is_word, tokenize, tokenize_corpus
+from .sentences import Sentences, encode
+from .settings import SharedSettings
 from .subwords import Subwords
-from .tokens import detokenize, fold, is_word, tokenize, tokenize_corpus
 
 # Target pieces can join into words that do not exist, which pays only where words are long.
 _LONG_WORDS = 6.5
@@ -40,7 +41,7 @@ class Codec:
         vocabulary = self.target_tokens
         tokens = [vocabulary[word] if word >= 0 else surfaces[-1 - word] for word in words]
         tokens = [token for token in tokens if token]
-        return detokenize(recase(tokens, self._capital_contexts) if cased else tokens)
+        return detokenize(self._truecaser.recase(tokens) if cased else tokens)
 
     def _pass_through(self, token: str) -> str:
         """Digits of any script become 0 to 9, where the target text writes those."""
@@ -53,8 +54,8 @@ class Codec:
         return {token: number for number, token in enumerate(self.source_tokens)}
 
     @cached_property
-    def _capital_contexts(self) -> set[str]:
-        return set(self.capital_contexts)
+    def _truecaser(self) -> Truecaser:
+        return Truecaser((), self.capital_contexts)
 
     @cached_property
     def _ascii_digits(self) -> bool:
@@ -63,25 +64,22 @@ class Codec:
 
 
 def prepare(
-    text: ParallelText,
-    languages: tuple[str, str],
-    min_counts: tuple[int, int | None],
-    max_length: int,
+    text: ParallelText, languages: tuple[str, str], settings: SharedSettings
 ) -> tuple[Codec, Sentences, Sentences, Sentences]:
     """The codec, both sides of the pairs fit to align, and all the target text."""
-    source, source_words = tokenize_corpus(text.sources, languages[0], folded=True)
-    target, target_words = tokenize_corpus(text.targets, languages[1], folded=False)
-    target, capital_contexts = truecase(target, target_words) if target_words else (target, [])
-    subwords = Subwords.learn(source, source_words, min_counts[0])
+    source, source_words = encode(map(fold, s) for s in tokenize_corpus(text.sources, languages[0]))
+    truecaser = Truecaser.learn(targets := tokenize_corpus(text.targets, languages[1]))
+    target, target_words = encode(map(truecaser.truecase, targets))
+    subwords = Subwords.learn(source, source_words, getattr(settings, "source_min_count", 0))
     source, source_tokens = subwords.split_corpus(source, source_words)
-    target_min_count = min_counts[1]
+    target_min_count = getattr(settings, "target_min_count", 0)
     if target_min_count is None:
         target_min_count = _TARGET_MIN_COUNT * _agglutinative(target, target_words)
     target_subwords = Subwords.learn(target, target_words, target_min_count)
     target, target_tokens = target_subwords.split_corpus(target, target_words)
     lengths = np.stack((source.lengths, target.lengths))
-    fit = np.flatnonzero((lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= max_length))
-    codec = Codec(source_tokens, target_tokens, capital_contexts, subwords)
+    fit = np.flatnonzero((lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= settings.max_length))
+    codec = Codec(source_tokens, target_tokens, sorted(truecaser.contexts), subwords)
     written = target.select(np.flatnonzero(target.lengths))
     return codec, source.select(fit), target.select(fit), written
 

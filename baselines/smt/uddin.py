@@ -7,6 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from ..tokens import fold, is_word
 from . import cepts
 from .agreement import learn_subject_bigram, learn_subject_check
 from .alignment import train_ibm
@@ -18,7 +19,6 @@ from .sentences import Sentences, offsets, ranges
 from .settings import UddinSettings
 from .table import Options, PhraseTable, look_up
 from .text import Codec
-from .tokens import fold, is_word
 
 _DISTORTION, _BI_DISTRIBUTION, _ABSENT_DISTRIBUTION = 2, 3, 4  # their places in FEATURES
 

@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from mtkit.baselines.folder import existing_run
 from mtkit.baselines.registry import MODELS, is_neural, model_module
@@ -47,19 +48,12 @@ def build_demo(folder: Path, minutes: float, say: Callable[[str], None] = print)
         is_done = earlier is not None and earlier.finished and earlier.minutes == budget
         work = "Reusing" if is_done else "Training"
         say(f"{work} {model}" + (f" for {60 * share:.0f} s" if budget and not is_done else ""))
-        for done in run_baselines(
-            [model],
-            task,
-            folder / "runs",
-            track=TRACK,
-            minutes=budget,
-            overwrite=not is_done,
-            submit=True,
-        ):
-            metric = task.rules.scoring.ranking_metric
-            if done.receipt and (score := done.receipt.scores.get(metric)) is not None:
-                seconds = time.monotonic() - started
-                say(f"  translated, submitted and scored: {metric} {score:.1f} ({seconds:.0f} s)")
+        options: dict[str, Any] = {"minutes": budget, "overwrite": not is_done, "submit": True}
+        [done] = run_baselines([model], task, folder / "runs", track=TRACK, **options)
+        metric = task.rules.scoring.ranking_metric
+        if done.receipt and (score := done.receipt.scores.get(metric)) is not None:
+            seconds = time.monotonic() - started
+            say(f"  translated, submitted and scored: {metric} {score:.1f} ({seconds:.0f} s)")
     publish(task, ORGANIZER, track=TRACK)
     return task
 

@@ -40,7 +40,7 @@ def bangla_verb(verb: Conjugation, tense: str, person: Person, negative: bool) -
 
 def english_verb(verb: Verb, tense: str, subject: Someone, split: bool) -> tuple[str, str]:
     """The auxiliary and the rest. `split` asks for an auxiliary, as `not` and questions need."""
-    base, third, past, participle, gerund = verb.english.split(",")
+    base, third, past, participle, gerund = verb.english_forms()
     singular, is_i = subject.singular, subject.english[SUBJECT] == "I"
     do = "does" if singular else "do"
     auxiliary, rest, joined = {
@@ -72,8 +72,8 @@ class _Speaker:
                 owner = choose(choose([lexicon.PRONOUNS, lexicon.NAMES]))
                 bangla, english, person = choose(lexicon.RELATIONS)
                 relation = lexicon.someone(bangla, f"{owner.english[POSSESSOR]} {english}", person)
-                one, two, three = (f"{owner.bangla[POSSESSOR]} {form}" for form in relation.bangla)
-                found = Someone((one, two, three), relation.english, person)
+                forms = tuple(f"{owner.bangla[POSSESSOR]} {form}" for form in relation.bangla)
+                found = Someone(forms, relation.english, person)
             else:
                 kinds = [lexicon.PRONOUNS, lexicon.PRONOUNS, lexicon.NAMES, lexicon.PEOPLE]
                 found = choose(choose(kinds))

@@ -17,8 +17,8 @@ class Person(IntEnum):
 class Someone:
     """A noun phrase for people. Each language has it as subject, object and possessor."""
 
-    bangla: tuple[str, str, str]
-    english: tuple[str, str, str]
+    bangla: tuple[str, ...]
+    english: tuple[str, ...]
     person: Person
     singular: bool = True  # whether English adds -s to its verb
 
@@ -35,8 +35,7 @@ def someone(bangla: str, english: str, person: Person) -> Someone:
 
 
 def _listed(bangla: str, english: str, person: Person, singular: bool = False) -> Someone:
-    one, two = bangla.split(), english.split(",")
-    return Someone((one[0], one[1], one[2]), (two[0], two[1], two[2]), person, singular)
+    return Someone(tuple(bangla.split()), tuple(english.split(",")), person, singular)
 
 
 def _several(subject: str, oblique: str, english: str, person: Person) -> Someone:
@@ -173,6 +172,11 @@ def _vowel_stem(forms: str) -> Conjugation:
     return Conjugation(tuple(present), progressive, participle, future, infinitive)
 
 
+def _a_stem(stem: str, participle: str, infinitive: str = "") -> Conjugation:
+    present = tuple(stem + ending for ending in ("ই", "ও", "য়", "ন"))
+    return Conjugation(present, f"{stem}চ্ছ", participle, f"{stem}ব", infinitive or f"{stem}তে")
+
+
 def _with_do(noun: str) -> Conjugation:
     return consonant_stem("কর", noun=noun)
 
@@ -180,15 +184,19 @@ def _with_do(noun: str) -> Conjugation:
 @dataclass(frozen=True)
 class Verb:
     bangla: Conjugation
-    english: str  # base, third person, past, past participle and gerund, between commas
+    english: str  # the base; then, after commas, the past and the participle where irregular
     objects: str = ""  # kinds of thing, or `person`
     extras: str = ""  # what else it can have: at, shop, from, to, with, for, recipient
 
-
-def _regular(base: str, particle: str = "") -> str:
-    stem = base.removesuffix("e")
-    forms = base, base + ("es" if base.endswith("sh") else "s"), *[f"{stem}ed"] * 2, f"{stem}ing"
-    return ",".join(f"{form} {particle}".strip() for form in forms)
+    def english_forms(self) -> list[str]:
+        """The base, third person, past, past participle and gerund."""
+        phrase, *irregular = self.english.split(",")
+        base, *particle = phrase.split()
+        stem = "cutt" if base == "cut" else base.removesuffix("e")
+        pasts = irregular or [f"{stem}ed"]
+        third = base + ("es" if base.endswith(("sh", "o")) else "s")
+        forms = base, third, pasts[0], pasts[-1], f"{stem}ing"
+        return [" ".join([form, *particle]) for form in forms]
 
 
 WANT = _vowel_stem("চাই চাও চায় চান চাইছ চেয়ে চাইব চাইতে")
@@ -197,48 +205,28 @@ KNOW = consonant_stem("জান", perfect="জেন")
 SAY = consonant_stem("বল")
 _GOODS = "book fruit clothing tool dish"
 VERBS = [
-    Verb(consonant_stem("কেন", "কিন"), "buy,buys,bought,bought,buying", _GOODS, "from for"),
-    Verb(_with_do("বিক্রি"), "sell,sells,sold,sold,selling", _GOODS, "shop"),
-    Verb(
-        consonant_stem("আন", perfect="এন"),
-        "bring,brings,brought,brought,bringing",
-        _GOODS,
-        "from for",
-    ),
-    Verb(consonant_stem("খোঁজ", "খুঁজ"), _regular("look", "for"), "book clothing tool person", "at"),
-    Verb(consonant_stem("পড়"), "read,reads,read,read,reading", "writing book", "at"),
-    Verb(consonant_stem("লেখ", "লিখ"), "write,writes,wrote,written,writing", "writing", "for"),
-    Verb(_vowel_stem("খাই খাও খায় খান খাচ্ছ খেয়ে খাব খেতে"), "eat,eats,ate,eaten,eating", "fruit", "at"),
-    Verb(consonant_stem("কাট", perfect="কেট"), "cut,cuts,cut,cut,cutting", "fruit", "for"),
-    Verb(_vowel_stem("ধুই ধোও ধোয় ধোন ধুচ্ছ ধুয়ে ধোব ধুতে"), _regular("wash"), "fruit clothing dish"),
-    Verb(consonant_stem("খোল", "খুল"), _regular("open"), "opening", "for"),
-    Verb(_with_do("বন্ধ"), _regular("close"), "opening"),
-    Verb(_with_do("পরিষ্কার"), _regular("clean"), "opening dish"),
-    Verb(_with_do("ব্যবহার"), _regular("use"), "tool dish", "at"),
-    Verb(
-        _vowel_stem("দিই দাও দেয় দেন দিচ্ছ দিয়ে দেব দিতে"),
-        "give,gives,gave,given,giving",
-        _GOODS,
-        "recipient",
-    ),
-    Verb(
-        _vowel_stem("পাঠাই পাঠাও পাঠায় পাঠান পাঠাচ্ছ পাঠিয়ে পাঠাব পাঠাতে"),
-        "send,sends,sent,sent,sending",
-        "writing book clothing",
-        "recipient",
-    ),
-    Verb(
-        _vowel_stem("দেখাই দেখাও দেখায় দেখান দেখাচ্ছ দেখিয়ে দেখাব দেখাতে"),
-        "show,shows,showed,shown,showing",
-        "writing book clothing tool",
-        "recipient",
-    ),
-    Verb(_with_do("সাহায্য"), _regular("help"), "person", "at"),
-    Verb(_with_do("ফোন"), _regular("phone"), "person", "from"),
-    Verb(consonant_stem("ডাক", perfect="ডেক"), _regular("call"), "person"),
-    Verb(_vowel_stem("যাই যাও যায় যান যাচ্ছ গিয়ে যাব যেতে"), "go,goes,went,gone,going", "", "to with"),
-    Verb(consonant_stem("আস", perfect="এস"), "come,comes,came,come,coming", "", "to with"),
-    Verb(consonant_stem("ফের", "ফির"), _regular("return"), "", "from with"),
-    Verb(_with_do("কাজ"), _regular("work"), "", "at with"),
-    Verb(_with_do("অপেক্ষা"), _regular("wait"), "", "at for"),
+    Verb(consonant_stem("কেন", "কিন"), "buy,bought", _GOODS, "from for"),
+    Verb(_with_do("বিক্রি"), "sell,sold", _GOODS, "shop"),
+    Verb(consonant_stem("আন", perfect="এন"), "bring,brought", _GOODS, "from for"),
+    Verb(consonant_stem("খোঁজ", "খুঁজ"), "look for", "book clothing tool person", "at"),
+    Verb(consonant_stem("পড়"), "read,read", "writing book", "at"),
+    Verb(consonant_stem("লেখ", "লিখ"), "write,wrote,written", "writing", "for"),
+    Verb(_a_stem("খা", "খেয়ে", "খেতে"), "eat,ate,eaten", "fruit", "at"),
+    Verb(consonant_stem("কাট", perfect="কেট"), "cut,cut", "fruit", "for"),
+    Verb(_vowel_stem("ধুই ধোও ধোয় ধোন ধুচ্ছ ধুয়ে ধোব ধুতে"), "wash", "fruit clothing dish"),
+    Verb(consonant_stem("খোল", "খুল"), "open", "opening", "for"),
+    Verb(_with_do("বন্ধ"), "close", "opening"),
+    Verb(_with_do("পরিষ্কার"), "clean", "opening dish"),
+    Verb(_with_do("ব্যবহার"), "use", "tool dish", "at"),
+    Verb(_vowel_stem("দিই দাও দেয় দেন দিচ্ছ দিয়ে দেব দিতে"), "give,gave,given", _GOODS, "recipient"),
+    Verb(_a_stem("পাঠা", "পাঠিয়ে"), "send,sent", "writing book clothing", "recipient"),
+    Verb(_a_stem("দেখা", "দেখিয়ে"), "show,showed,shown", "writing book clothing tool", "recipient"),
+    Verb(_with_do("সাহায্য"), "help", "person", "at"),
+    Verb(_with_do("ফোন"), "phone", "person", "from"),
+    Verb(consonant_stem("ডাক", perfect="ডেক"), "call", "person"),
+    Verb(_a_stem("যা", "গিয়ে", "যেতে"), "go,went,gone", "", "to with"),
+    Verb(consonant_stem("আস", perfect="এস"), "come,came,come", "", "to with"),
+    Verb(consonant_stem("ফের", "ফির"), "return", "", "from with"),
+    Verb(_with_do("কাজ"), "work", "", "at with"),
+    Verb(_with_do("অপেক্ষা"), "wait", "", "at for"),
 ]

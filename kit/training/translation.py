@@ -3,7 +3,6 @@
 import tempfile
 from pathlib import Path
 
-from mtkit.baselines.folder import complete_overwrite
 from mtkit.baselines.translator import Translator, check_beam
 
 from .. import baselines
@@ -34,12 +33,11 @@ def translate(
     check_beam(nbest, "nbest")
     if output is not None:
         _check_output(output, source, nbest)
-    complete_overwrite(model_dir)
+    translator = baselines.load(model_dir)
     record = baselines.read_record(model_dir)
     result: list[str] = []
 
     def work(lines: list[str]) -> list[str]:
-        translator = baselines.load(model_dir)
         if attention is not None:
             _draw(translator, lines, attention)
         if nbest is None:

@@ -175,7 +175,9 @@ def test_hmms_count_the_product_of_their_exact_posteriors(noisy_pairs):
         np.add.at(counts, pairs, one[:, 1:] * other[:, 1:].T)
     real = bitext.pair_given < bitext.given.types
     expected = counts[real] / np.bincount(bitext.pair_given, counts)[bitext.pair_given[real]]
-    np.testing.assert_allclose(stepped(model, 1).translation[real], expected, atol=1e-9)
+    np.testing.assert_allclose(
+        stepped(model, 1).directions[0].translation[real], expected, atol=1e-9
+    )
 
 
 def test_the_number_of_threads_changes_nothing(noisy_pairs, monkeypatch):
@@ -183,5 +185,10 @@ def test_the_number_of_threads_changes_nothing(noisy_pairs, monkeypatch):
     for threads in (1, 3, 50):
         monkeypatch.setattr(bitext_module, "THREADS", threads)
         third = Model3(stepped(Model2(stepped(Model1(bitext), 2)), 2))
-        tables.append([stepped(model, 2).translation for model in (third, AgreeingHmms(bitext))])
+        tables.append(
+            [
+                stepped(third, 2).tables.translation,
+                stepped(AgreeingHmms(bitext), 2).directions[0].translation,
+            ]
+        )
     np.testing.assert_allclose(tables[1:], [tables[0]] * 2, atol=1e-9)

@@ -2,10 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mtkit.baselines.casing import Truecaser
 from mtkit.baselines.corpus import ParallelText
-from mtkit.baselines.smt.casing import recase, truecase
+from mtkit.baselines.smt.settings import PhraseSettings
 from mtkit.baselines.smt.text import prepare
-from mtkit.baselines.smt.tokens import GLUE, detokenize, tokenize, tokenize_corpus
+from mtkit.baselines.tokens import GLUE, detokenize, tokenize, tokenize_corpus
 from mtkit.formats.text import read_lines
 
 
@@ -34,19 +35,20 @@ def test_capitals_are_learned_from_the_text():
         "Tom saw the dog, and then he ran",
         "He said, “The dog”",
     ]
-    text, vocabulary = tokenize_corpus(lines, "en", folded=False)
-    text, contexts = truecase(text, vocabulary)
-    assert {vocabulary[word] for word in text.words if vocabulary[word][0].isupper()} == {"Tom"}
+    truecaser = Truecaser.learn(sentences := tokenize_corpus(lines, "en"))
+    words = {word for sentence in sentences for word in truecaser.truecase(sentence)}
+    assert {word for word in words if word[0].isupper()} == {"Tom"}
     tokens = tokenize("he ran, then said, “the dog” and Tom. the iPhone. iPhone")
     expected = "He ran, then said, “The dog” and Tom. The iPhone. iPhone"
-    assert detokenize(recase(tokens, set(contexts))) == expected
+    assert detokenize(truecaser.recase(tokens)) == expected
 
 
 def test_only_an_agglutinative_target_is_split_and_it_joins_again(data):
+    settings = PhraseSettings(source_min_count=0, max_length=999)
     for language, split in (("ta", True), ("en", False)):
         lines = read_lines(data / "bible" / f"dev.{language}")
-        codec, _, target, _ = prepare(ParallelText(lines, lines), ("ta", language), (0, None), 999)
-        words, _ = tokenize_corpus(lines, language, folded=False)
-        assert (len(target.words) > len(words.words)) == split
+        codec, _, target, _ = prepare(ParallelText(lines, lines), ("ta", language), settings)
+        words = sum(map(len, tokenize_corpus(lines, language)))
+        assert (len(target.words) > words) == split
         first = codec.write(target.words[: target.starts[1]].tolist(), [])
         assert first.lower() == lines[0].lower()

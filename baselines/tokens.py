@@ -1,13 +1,12 @@
 """Tokens that remember their spacing, so that no language needs a detokenizer of its own."""
 
 from collections.abc import Iterable
+from functools import cache, lru_cache
 
 import regex
 
 from mtkit.base.languages import UNSPACED
 from mtkit.metrics import normalize
-
-from .sentences import Sentences, encode
 
 # Marks the side of a token that had no space. It is whitespace to Python, so no token holds it.
 GLUE = "\x1f"
@@ -25,6 +24,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}\p{N}]")
 _CORE = regex.compile(rf"{_WORD.pattern}(?:.*{_WORD.pattern})?")
 
 
+@lru_cache(100_000)
 def is_word(token: str) -> bool:
     """As opposed to punctuation."""
     return _WORD.search(token) is not None
@@ -60,11 +60,7 @@ def bare(token: str) -> str:
     return (word[0] if word else token).lower()
 
 
-def tokenize_corpus(
-    lines: Iterable[str], language: str | None, *, folded: bool
-) -> tuple[Sentences, list[str]]:
+def tokenize_corpus(lines: Iterable[str], language: str | None) -> list[list[str]]:
     """Normalize and tokenize, doing each distinct run of non-spaces once."""
-    text, chunks = encode(line.split() for line in lines)
-    tokens = (tokenize(normalize(chunk, language)) for chunk in chunks)
-    pieces, vocabulary = encode([*map(fold, chunk)] if folded else chunk for chunk in tokens)
-    return text.rewrite(pieces), vocabulary
+    split = cache(lambda chunk: tokenize(normalize(chunk, language)))
+    return [[token for chunk in line.split() for token in split(chunk)] for line in lines]
