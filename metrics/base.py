@@ -1,15 +1,13 @@
 """A metric is per-segment statistics, a reduction from their sums to a score, and a signature."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .batch import Batch
-    from .recipes import Recipe
+from .batch import Batch
+from .recipes import Recipe, step_names
+from .tokenizers import LOWERCASE, Steps
 
 
 class Metric(ABC):
@@ -19,6 +17,7 @@ class Metric(ABC):
     title: str = ""
     higher_is_better: bool = True
     version: int = 1  # Part of the signature: raise it whenever a score could change.
+    parts: tuple[str, ...] = ()  # Names for the columns, which `details` then reports.
 
     @abstractmethod
     def statistics(self, batch: Batch) -> Any:
@@ -30,7 +29,7 @@ class Metric(ABC):
 
     def details(self, sums: np.ndarray) -> dict[str, Any]:
         """Further named figures from one row of sums."""
-        return {}
+        return dict(zip(self.parts, sums, strict=False))
 
     def segment_scores(self, statistics: np.ndarray) -> np.ndarray:
         return self.reduce(np.asarray(statistics))
@@ -40,10 +39,24 @@ class Metric(ABC):
         return {}
 
 
+class WordMetric(Metric):
+    """A metric on words. Its tokenizer is named once, for the counting and for the signature."""
+
+    folds_case = False
+
+    def tokenizer(self, recipe: Recipe) -> Steps:
+        return recipe.word_tokenizer
+
+    def steps(self, recipe: Recipe) -> Steps:
+        return recipe.text + self.tokenizer(recipe) + ((LOWERCASE,) if self.folds_case else ())
+
+    def settings(self, recipe: Recipe) -> dict[str, str]:
+        case = {"case": "lc"} if self.folds_case else {}
+        return {"tok": step_names(self.tokenizer(recipe))} | case
+
+
 class Mean(Metric):
     """The mean of segment scores from 0 to 1. Columns: the score, each of `parts`, 1."""
-
-    parts: tuple[str, ...] = ()
 
     def reduce(self, sums: np.ndarray) -> np.ndarray:
         return 100 * ratio(sums[..., 0], sums[..., -1])

@@ -1,16 +1,22 @@
-"""What a metric sees: a run of hypotheses with their references, as text or as ids."""
+"""What a metric sees: a run of hypotheses with their references, as text or as ids.
+
+The kernels load on first use, since reducing stored statistics needs no Numba.
+"""
+
+from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .edits import LEVENSHTEIN, SHIFTS, SUBSEQUENCE, count_edits
-from .ngrams import count_matches
 from .recipes import Recipe
-from .rewriting import Text
 from .tokenizers import Steps, apply_steps
-from .vocabulary import Tokens
+
+if TYPE_CHECKING:
+    from .rewriting import Text
+    from .vocabulary import Tokens
 
 
 @dataclass(frozen=True)
@@ -32,9 +38,10 @@ class Streams:
         return lengths, self.references.lengths.reshape(-1, len(lengths))
 
     def edits(self, measure: str) -> np.ndarray:
-        """See `count_edits`. A name stands for the measure, so that metrics load without Numba."""
-        number = {"levenshtein": LEVENSHTEIN, "subsequence": SUBSEQUENCE, "shifts": SHIFTS}[measure]
-        return count_edits(*self.arrays, self.hypotheses.vocabulary.size, number)
+        """See `count_edits`."""
+        from .edits import MEASURES, count_edits
+
+        return count_edits(*self.arrays, self.hypotheses.vocabulary.size, MEASURES.index(measure))
 
 
 class Batch:
@@ -69,6 +76,8 @@ class Batch:
 
         The shapes are [segments, orders], [files, segments, orders], [files + 1, segments, orders].
         """
+        from .ngrams import count_matches
+
         streams = self.streams(steps)
         if (steps, orders) not in self._matches:
             self._matches[steps, orders] = count_matches(*streams.arrays, orders)

@@ -1,30 +1,23 @@
 """The metrics built on word order: TER, WER and ROUGE-L."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
-
 import numpy as np
 
-from .base import Mean, Metric, columns, f_score, ratio
-from .tokenizers import LOWERCASE
-
-if TYPE_CHECKING:
-    from .batch import Batch
-    from .recipes import Recipe
+from .base import Mean, WordMetric, columns, f_score, ratio
+from .batch import Batch
+from .recipes import Recipe
+from .tokenizers import Steps
 
 
-class Ter(Metric):
-    """Snover et al. (2006). Columns: the fewest edits, the references' mean length."""
+class Ter(WordMetric):
+    """Snover et al. (2006). The fewest edits to any reference, over their mean length."""
 
     title = "TER"
+    parts = ("edits", "reference_length")
     higher_is_better = False
-
-    def settings(self, recipe: Recipe) -> dict[str, str]:
-        return recipe.describe(recipe.word_tokenizer) | {"case": "lc"}
+    folds_case = True
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        streams = batch.streams((*batch.recipe.words, LOWERCASE))
+        streams = batch.streams(self.steps(batch.recipe))
         edits = streams.edits("shifts")[..., 0]
         length = streams.lengths[1].sum(axis=0) / batch.present.sum(axis=0)
         return batch.best(columns(edits, length), -edits)
@@ -33,21 +26,16 @@ class Ter(Metric):
         edits, length = sums[..., 0], sums[..., 1]
         return 100 * np.where(length > 0, ratio(edits, length), edits > 0)
 
-    def details(self, sums: np.ndarray) -> dict[str, Any]:
-        return {"edits": sums[0], "reference_length": sums[1]}
 
-
-class Wer(Metric):
-    """Word error rate. Columns: substitutions, deletions, insertions, the reference's length."""
+class Wer(WordMetric):
+    """Word error rate."""
 
     title = "WER"
+    parts = ("substitutions", "deletions", "insertions", "reference_length")
     higher_is_better = False
 
-    def settings(self, recipe: Recipe) -> dict[str, str]:
-        return recipe.describe(recipe.word_tokenizer)
-
     def statistics(self, batch: Batch) -> np.ndarray:
-        streams = batch.streams(batch.recipe.words)
+        streams = batch.streams(self.steps(batch.recipe))
         found, wanted = streams.lengths
         edits, deletions = np.moveaxis(streams.edits("levenshtein"), -1, 0)
         insertions = deletions + found - wanted
@@ -57,22 +45,19 @@ class Wer(Metric):
     def reduce(self, sums: np.ndarray) -> np.ndarray:
         return 100 * sums[..., :3].sum(axis=-1) / np.maximum(sums[..., 3], 1)
 
-    def details(self, sums: np.ndarray) -> dict[str, Any]:
-        names = ("substitutions", "deletions", "insertions", "reference_length")
-        return dict(zip(names, sums, strict=True))
 
-
-class RougeL(Mean):
+class RougeL(Mean, WordMetric):
     """Lin (2004): the F1 of the longest common subsequence."""
 
     title = "ROUGE-L"
     parts = ("precision", "recall")
+    folds_case = True
 
-    def settings(self, recipe: Recipe) -> dict[str, str]:
-        return recipe.describe(recipe.rouge_tokenizer) | {"case": "lc"}
+    def tokenizer(self, recipe: Recipe) -> Steps:
+        return recipe.rouge_tokenizer
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        streams = batch.streams(batch.recipe.text + batch.recipe.rouge_tokenizer)
+        streams = batch.streams(self.steps(batch.recipe))
         common = streams.edits("subsequence")[..., 0]
         precision, recall = (ratio(common, length) for length in streams.lengths)
         f1 = f_score(precision, recall)

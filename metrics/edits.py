@@ -16,6 +16,7 @@ MAX_SHIFT_LENGTH = 10
 MAX_SHIFT_DISTANCE = 50
 MAX_SHIFT_CANDIDATES = 1000
 
+MEASURES = ("levenshtein", "subsequence", "shifts")
 LEVENSHTEIN, SUBSEQUENCE, SHIFTS = range(3)
 
 # A cell is one more than its left neighbour, one less than it, equal to the cell diagonally

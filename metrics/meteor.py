@@ -1,7 +1,5 @@
 """METEOR (Lavie and Agarwal 2007) as NLTK computes it."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from functools import cache
@@ -9,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .base import Mean, columns, f_score, ratio
-from .tokenizers import LOWERCASE, Step
+from .base import Mean, WordMetric, columns, f_score, ratio
+from .batch import Batch, Streams
+from .recipes import Recipe
+from .tokenizers import Step
 
 if TYPE_CHECKING:
-    from .batch import Batch, Streams
-    from .recipes import Recipe
     from .vocabulary import Tokens
 
 ALPHA, BETA, GAMMA = 0.9, 3.0, 0.5
@@ -35,22 +33,19 @@ def _stem(text: str) -> str:
 STEMS = Step("porter", _stem, changes=lambda character: "a" <= character <= "z")
 
 
-class Meteor(Mean):
+class Meteor(Mean, WordMetric):
     title = "METEOR"
     parts = ("precision", "recall", "f1", "fmean")
+    folds_case = True
 
     def settings(self, recipe: Recipe) -> dict[str, str]:
         stages = "exact+stem+wordnet" if recipe.meteor_synonyms else "exact+stem"
-        return recipe.describe(recipe.word_tokenizer) | {
-            "case": "lc",
-            "impl": "nltk",
-            "match": stages,
-        }
+        return super().settings(recipe) | {"impl": "nltk", "match": stages}
 
     def statistics(self, batch: Batch) -> np.ndarray:
         from .linking import link_words
 
-        steps = (*batch.recipe.words, LOWERCASE)
+        steps = self.steps(batch.recipe)
         words = batch.streams(steps)
         links = np.full((len(batch.present), len(words.hypotheses.ids)), -1, np.int32)
         taken = np.zeros(len(words.references.ids), np.bool_)
@@ -87,7 +82,7 @@ def _may_share_stems(words: Streams, links: np.ndarray, taken: np.ndarray) -> bo
     A stem keeps its word's first letter, and differs from the word only if that ends in a to z.
     """
 
-    def initials(tokens: Tokens, places: np.ndarray, file: Any) -> tuple[np.ndarray, np.ndarray]:
+    def initials(tokens: "Tokens", places: np.ndarray, file: Any) -> tuple[np.ndarray, np.ndarray]:
         pair = file * len(words.hypotheses.lengths) + np.searchsorted(
             tokens.offsets, places, "right"
         )

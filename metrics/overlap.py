@@ -1,38 +1,30 @@
 """The n-gram metrics: BLEU, chrF and GLEU."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from .base import Metric, columns, f_score, ratio
+from .base import Metric, WordMetric, columns, f_score, ratio
+from .batch import Batch
+from .recipes import Recipe
 from .tokenizers import CHARACTERS, CHRF_WORDS, Steps
-
-if TYPE_CHECKING:
-    from .batch import Batch
-    from .recipes import Recipe
 
 WORD_ORDERS = 4
 CHARACTER_ORDERS = 6
 CHRF_BETA = 2
 
 
-class Bleu(Metric):
+class Bleu(WordMetric):
     """Papineni et al. (2002). Columns: both lengths, matches by order, n-grams by order."""
 
     title = "BLEU"
     smoothing = "none"
 
-    def tokenizer(self, recipe: Recipe) -> Steps:
-        return recipe.word_tokenizer
-
     def settings(self, recipe: Recipe) -> dict[str, str]:
-        return recipe.describe(self.tokenizer(recipe)) | {"smooth": self.smoothing}
+        return super().settings(recipe) | {"smooth": self.smoothing}
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        steps = batch.recipe.text + self.tokenizer(batch.recipe)
-        found, wanted, matches = batch.ngrams(steps, WORD_ORDERS)
+        found, wanted, matches = batch.ngrams(self.steps(batch.recipe), WORD_ORDERS)
         surplus = wanted[..., 0] - found[:, 0]
         closest = batch.best(wanted[..., :1], -2 * np.abs(surplus) - (surplus > 0))
         return np.hstack([found[:, :1], closest, matches[-1], found])
@@ -128,16 +120,13 @@ class ChrfPlusPlus(Chrf):
     word_orders = 2
 
 
-class Gleu(Metric):
+class Gleu(WordMetric):
     """Wu et al. (2016). Columns: matches, the longer side's n-grams, their ratio, 1."""
 
     title = "GLEU"
 
-    def settings(self, recipe: Recipe) -> dict[str, str]:
-        return recipe.describe(recipe.word_tokenizer)
-
     def statistics(self, batch: Batch) -> np.ndarray:
-        found, wanted, matches = batch.ngrams(batch.recipe.words, WORD_ORDERS)
+        found, wanted, matches = batch.ngrams(self.steps(batch.recipe), WORD_ORDERS)
         matched, total = matches[:-1].sum(axis=-1), np.maximum(found, wanted).sum(axis=-1)
         share = ratio(matched, total)
         return batch.best(columns(matched, total, share, 1), np.where(total > 0, share, -1))

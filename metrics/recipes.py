@@ -42,22 +42,18 @@ class Recipe:
 
     @property
     def words(self) -> Steps:
-        """The token stream that BLEU, GLEU, METEOR, TER and WER share."""
         return self.text + self.word_tokenizer
 
     @property
     def settings(self) -> dict[str, str]:
         return {
             "recipe": self.name,
-            "text": _names(self.text),
+            "text": step_names(self.text),
             "case": "lc" if LOWERCASE in self.text else "mixed",
         }
 
-    def describe(self, tokenizer: Steps) -> dict[str, str]:
-        return {"tok": _names(tokenizer)}
 
-
-def _names(steps: Steps) -> str:
+def step_names(steps: Steps) -> str:
     return "+".join(step.name for step in steps if step is not LOWERCASE) or "none"
 
 

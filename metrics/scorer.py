@@ -12,6 +12,7 @@ import numpy as np
 from mtkit.base.errors import InputError
 
 from .base import Metric
+from .batch import Batch
 from .recipes import RULES_VERSION, make_recipe
 from .registry import get_metric, metric_names
 from .results import Result, Score
@@ -20,7 +21,6 @@ from .segments import References, check_hypotheses, check_references
 from .settings import DEFAULTS, Settings
 
 if TYPE_CHECKING:
-    from .batch import Batch
     from .rewriting import Rewriter, Text
 
 BATCH_SEGMENTS = 4096
@@ -86,7 +86,6 @@ class Scorer:
         return "|".join([metric.name, *(f"{key}:{value}" for key, value in settings.items())])
 
     def _batches(self, hypotheses: list[str]) -> Iterator[tuple[slice, Batch]]:
-        from .batch import Batch
         from .rewriting import Rewriter, Text
 
         for start in range(0, len(hypotheses), BATCH_SEGMENTS):

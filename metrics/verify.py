@@ -12,7 +12,7 @@ from statistics import fmean
 from types import SimpleNamespace
 from typing import Any
 
-from .recipes import Recipe
+from .recipes import Recipe, step_names
 from .results import Result
 from .scorer import Scorer
 from .segments import check_hypotheses
@@ -85,7 +85,7 @@ def _bleu(pairs: Pairs, recipe: Recipe) -> float:
 
 
 def _smoothed_bleu(pairs: Pairs, recipe: Recipe) -> float:
-    tokenizer = recipe.describe(recipe.sacrebleu_tokenizer)["tok"]
+    tokenizer = step_names(recipe.sacrebleu_tokenizer)
     return _sacrebleu(pairs, recipe.text, "BLEU", tokenize=tokenizer, force=True)
 
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from mtkit.metrics.settings import Settings
 
-from .score import Language, Lowercase, Recipe, References, Synonyms
+from .score import Language, Lowercase, Metrics, Recipe, References, Synonyms
 
 app = typer.Typer()
 
@@ -25,15 +25,7 @@ def analyze(
         Path, Option("--output", "-o", metavar="FILE", help="The page to write.")
     ] = Path("analysis.html"),
     language: Language = None,
-    metrics: Annotated[
-        list[str] | None,
-        Option(
-            "--metric",
-            "-m",
-            metavar="METRIC",
-            help="Repeat for several; the first is broken down.  [default: chrf++, sacrebleu]",
-        ),
-    ] = None,
+    metrics: Metrics = None,
     source: Annotated[
         Path | None, Option(metavar="FILE", help="The source, to show with the examples.")
     ] = None,
@@ -47,6 +39,8 @@ def analyze(
     meteor_synonyms: Synonyms = False,
 ) -> None:
     """Write an HTML page on where systems differ: by length, word, n-gram and segment.
+
+    The first metric is broken down. The default metrics are chrf++ and sacrebleu.
 
     \b
     Example:

@@ -28,7 +28,7 @@ Metrics = Annotated[
         "-m",
         metavar="METRIC",
         help="bleu, sacrebleu, meteor, ter, wer, rouge-l, chrf, chrf++, gleu or a plug-in. "
-        "Repeat for several.  [default: all]",
+        "Repeat for several.",
     ),
 ]
 Recipe = Annotated[
@@ -78,6 +78,8 @@ def score(
     format: OutputFormat = Format.TABLE,
 ) -> None:
     """Score translations against references: one segment a line, or WMT's XML or SGML.
+
+    By default it gives all nine metrics.
 
     \b
     Examples:

@@ -168,9 +168,7 @@ class Evaluation:
                     "passed": check.passed,
                 }
             if segments:
-                entry["segments"] = (
-                    self.scorer.metrics[name].segment_scores(score.statistics).tolist()
-                )
+                entry["segments"] = get_metric(name).segment_scores(score.statistics).tolist()
             yield name, entry
 
     def _title(self, name: str) -> str:

@@ -41,23 +41,16 @@ def read_files(
     hypotheses: Files, references: Files, language: str | None
 ) -> tuple[list[Text], list[Text]]:
     """The systems and the references. A WMT file gives all that it holds of either."""
-    system_paths, reference_paths = (
-        _paths(hypotheses, "hypothesis"),
-        _paths(references, "reference"),
-    )
+    system_paths = _paths(hypotheses, "hypothesis")
+    reference_paths = _paths(references, "reference")
     if [*system_paths, *reference_paths].count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Name a file for the others.")
     target = target_tag(language) if language else None
     wanted = [text for path in reference_paths for text in _read(path, "", "ref", target)]
-    systems = [
-        text
-        for path, name in zip(system_paths, system_names(system_paths), strict=True)
-        for text in _read(path, name, "hyp", target)
-    ]
-    systems = [
-        replace(text, name=name)
-        for text, name in zip(systems, _numbered(text.name for text in systems), strict=True)
-    ]
+    # A system is named by its file, or by its whole path where two files share a name.
+    namesakes = Counter(path.name for path in set(system_paths))
+    names = ((path, path.name if namesakes[path.name] == 1 else str(path)) for path in system_paths)
+    systems = _numbered(text for path, name in names for text in _read(path, name, "hyp", target))
     # A test suite's segments have no reference, and are left out.
     if keys := _all_keys(wanted) or _all_keys(systems):
         wanted = [_in_order(text, keys, complete=False) for text in wanted]
@@ -65,21 +58,15 @@ def read_files(
     return _of_one_length(systems, wanted)
 
 
-def system_names(paths: Sequence[Path]) -> list[str]:
-    """Each file's name, or its whole path where two share a name, numbered if that repeats too."""
-    namesakes = Counter(path.name for path in set(paths))
-    return _numbered(
-        "stdin" if str(path) == "-" else path.name if namesakes[path.name] == 1 else str(path)
-        for path in paths
-    )
-
-
-def _numbered(names: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
+def _numbered(texts: Iterable[Text]) -> list[Text]:
+    """With a number after any name that came before."""
+    named: dict[str, Text] = {}
+    for text in texts:
+        name = "stdin" if text.name == "-" else text.name
         choices = chain([name], (f"{name} ({number})" for number in count(2)))
-        taken[next(each for each in choices if each not in taken)] = None
-    return list(taken)
+        name = next(each for each in choices if each not in named)
+        named[name] = replace(text, name=name)
+    return list(named.values())
 
 
 def _paths(files: Files, kind: str) -> list[Path]:

@@ -12,7 +12,6 @@ import pytest
 
 from mtkit import add_track, score
 from mtkit.base.errors import InputError
-from mtkit.scoring.files import system_names
 from mtkit.scoring.systems import score_files
 
 REFERENCES = ["the boat is late today", "we wait by the river", "I"]
@@ -122,9 +121,12 @@ def test_leftovers_are_pointed_out(folder, line):
     assert re.match(r"heron\.en, line 2: .* in 1 of 3 lines", warning)
 
 
-def test_systems_get_distinct_names():
-    paths = list(map(Path, ["a/out.en", "b/out.en", "a/mine.en", "a/mine.en", "-"]))
-    assert system_names(paths) == [*map(str, paths[:2]), "mine.en", "mine.en (2)", "stdin"]
+def test_systems_get_distinct_names(folder):
+    (folder / "a").mkdir()
+    (folder / "a" / "heron.en").write_text("a\nb\nc\n", encoding="utf-8")
+    paths = ["heron.en", str(Path("a/heron.en")), "ref.en", "ref.en"]
+    results = score_files(paths, "ref.en", metrics="wer").results
+    assert [result.name for result in results] == [*paths[:3], "ref.en (2)"]
 
 
 def test_every_format_shows_the_score_and_all_but_csv_the_signature(folder):

@@ -109,7 +109,7 @@ def test_several_systems_show_and_compare_themselves():
             mtkit.score_systems(mistake, REFERENCES)
 
 
-@pytest.mark.parametrize("package", ["mtkit", "mtkit.metrics", "mtkit.baselines"])
+@pytest.mark.parametrize("package", ["mtkit", "mtkit.metrics"])
 def test_completion_offers_the_public_names(package):
     module = import_module(package)
     assert dir(module) == sorted(module.__all__)
