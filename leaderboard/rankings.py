@@ -60,7 +60,7 @@ def standings(
         track,
         _audience(caller) if phase == "test" and not withdrawn else caller,
         phase=phase,
-        metric=metric or task.rules.scoring.ranking_metric,
+        metric=metric or task.rules.scoring_of(track.name).ranking_metric,
         primary_only=primary_only,
         constrained_only=constrained_only,
         withdrawn=withdrawn,

@@ -33,7 +33,7 @@ def status(task: Task, caller: Caller) -> dict[str, Any]:
         "task": rules.name,
         "time": now().isoformat(timespec="seconds"),
         "timezone": rules.zone_name,
-        "ranking_metric": rules.scoring.ranking_metric,
+        "ranking_metric": rules.scoring_of().ranking_metric,
         "phases": rules.phases.model_dump(mode="json", exclude_none=False),
         "tracks": [_track_status(task, caller, track) for track in task.tracks],
         "caller": {"role": caller.role, "name": caller.name},

@@ -39,7 +39,7 @@ def guide_text(task: Task, files: Collection[str]) -> str:
         else "The test sources are not here yet. Get the task again once the test phase opens.",
         "## Rules",
         _phases(task),
-        f"Runs are ranked by {escape_markdown(rules.scoring.ranking_metric)}. "
+        f"Runs are ranked by {escape_markdown(_ranking(task))}. "
         "Your latest run is your primary one, unless you choose another.",
         "## Taking part",
         "Install mtkit, and in this folder run:",
@@ -49,6 +49,13 @@ def guide_text(task: Task, files: Collection[str]) -> str:
         f"`MTKIT_TOKEN` and run `mtkit submit test.txt --to URL --track {track.name}`.",
     ]
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def _ranking(task: Task) -> str:
+    metrics = {name: task.rules.scoring_of(name).ranking_metric for name in task.rules.tracks}
+    if len(set(metrics.values())) == 1:
+        return task.rules.scoring_of().ranking_metric
+    return ", ".join(f"{metric} in {name}" for name, metric in metrics.items())
 
 
 def _files(task: Task, files: Collection[str]) -> Table:

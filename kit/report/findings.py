@@ -84,7 +84,8 @@ def _track(task: Task, official: Standings) -> Section:
     automatic = official
     if official.metric == HUMAN:
         human = official
-        automatic = standings(task, track, metric=task.rules.scoring.automatic_metric)
+        metric = task.rules.scoring_of(track.name).automatic_metric
+        automatic = standings(task, track, metric=metric)
     elif HUMAN in official.signatures:
         human = standings(task, track, metric=HUMAN)
 

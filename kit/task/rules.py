@@ -23,6 +23,7 @@ from mtkit.metrics.registry import BUILT_IN, metric_names
 from mtkit.metrics.settings import Settings
 
 from ..base.errors import InputError, unknown
+from ..base.languages import is_unspaced
 from ..formats.text import decode, read_bytes, split_lines
 from ..formats.toml import parse_toml
 
@@ -107,6 +108,7 @@ class Scoring(_Section):
     skipped_tracks: Annotated[Literal["zero", "unranked"], _FOLD_CASE] = "zero"
     show_scores: Annotated[Literal["published", "live", "partial"], _FOLD_CASE] = "published"
     partial_share: float = Field(0.3, gt=0, lt=1)
+    _usual_metric: str = "chrf++"
 
     @field_validator("metrics")
     @classmethod
@@ -131,7 +133,7 @@ class Scoring(_Section):
     @property
     def automatic_metric(self) -> str:
         """The ranking metric, or what stands in for it where that is human judgment."""
-        candidates = (self.ranking_metric, "chrf++", *self.metrics)
+        candidates = (self.ranking_metric, self._usual_metric, *self.metrics)
         return next(metric for metric in candidates if metric in self.metrics)
 
 
@@ -198,6 +200,20 @@ class Rules(_Section):
     @property
     def zone_name(self) -> str:
         return "AoE" if self.timezone == "Etc/GMT+12" else self.timezone
+
+    def scoring_of(self, *tracks: str) -> Scoring:
+        """The scoring of these tracks together, or of all.
+
+        Where a target has no spaces, chrF takes the place of chrF++, whose words would be whole
+        clauses, unless the rules name a ranking metric.
+        """
+        targets = (self.tracks[name].target for name in tracks or self.tracks)
+        if "chrf" not in self.scoring.metrics or not any(map(is_unspaced, targets)):
+            return self.scoring
+        is_named = "ranking_metric" in self.scoring.model_fields_set
+        scoring = self.scoring.model_copy(update={} if is_named else {"ranking_metric": "chrf"})
+        scoring._usual_metric = "chrf"
+        return scoring
 
     def phase(self, name: str) -> Phase | None:
         return self.phases.dev if name == "dev" else self.phases.test

@@ -74,4 +74,5 @@ def _training_words(track: Track, settings: Settings) -> dict[str, int]:
 
 def _automatic_metric(task: Task, board: Standings) -> str:
     """People rate only a sample, so segments are always picked by a metric."""
-    return task.rules.scoring.automatic_metric if board.metric == HUMAN else board.metric
+    scoring = task.rules.scoring_of(board.track.name)
+    return scoring.automatic_metric if board.metric == HUMAN else board.metric

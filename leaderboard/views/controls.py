@@ -44,7 +44,7 @@ def choose_track(task: Task) -> Track:
 
 
 def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
-    scoring = task.rules.scoring
+    scoring = task.rules.scoring_of(track.name)
     names = [scoring.ranking_metric, *scoring.metrics]
     if (caller.is_organizer or access.scores_published(task, track)) and run_scores(task, track):
         names.append(HUMAN)

@@ -33,7 +33,9 @@ def page(task: Task, caller: Caller) -> None:
     keep_fresh()
     runs = listed_runs(task, PUBLIC)
     teams = {run.team for run in runs if not run.baseline}
-    metric = metric_title(task.rules.scoring.ranking_metric)
+    metrics = [task.rules.scoring_of(track.name).ranking_metric for track in task.tracks]
+    metrics = metrics or [task.rules.scoring.ranking_metric]
+    metric = " or ".join(map(metric_title, dict.fromkeys(metrics)))
     st.html(pieces("overview").hero(task, len(teams), len(runs), metric, phase_cards(task)))
     if not task.tracks:
         markup.empty("No tracks yet", "The organizers add one with “mtkit task add”.")

@@ -42,16 +42,16 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
     for run in shown:
         entry = run.track, run.phase
         with place.container(border=True, gap="xsmall", key=f"run-{run.id}"):
-            headed = headed_scores(task, scores.get(run.id, {}))
+            headed = headed_scores(task, run.track, scores.get(run.id, {}))
             received = task.rules.show_time(run.received_at)
             st.html(pieces("team").run(run, caller.is_organizer, received, headed, remarks[entry]))
             if changeable[entry] and run.set_aside is None:
                 _actions(task, caller, run)
 
 
-def headed_scores(task: Task, scores: dict[str, float]) -> dict[str, float]:
+def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str, float]:
     """By heading, in the task's order, with the ranking metric first."""
-    scoring = task.rules.scoring
+    scoring = task.rules.scoring_of(track)
     order = [scoring.ranking_metric, *scoring.metrics, *scores]
     return {metric_heading(metric): scores[metric] for metric in order if metric in scores}
 

@@ -97,7 +97,7 @@ def _take(task: Task, caller: Caller, upload: Upload, key: tuple[str, ...], sent
     if verdict_key != key:
         return
     if isinstance(verdict, Receipt):
-        scores = run_list.headed_scores(task, verdict.scores)
+        scores = run_list.headed_scores(task, verdict.run.track, verdict.scores)
         st.html(pieces("team").receipt(verdict, scores))
     elif verdict.kind != api_name(SuspectFile):
         markup.notice(verdict.message, "error")

@@ -191,7 +191,8 @@ def test_a_plug_in_ranks_a_task_in_results_reports_and_pages(folder, cli, plug_i
     (folder / "source.bn").write_text("নৌকা দেরি করছে\nআমরা অপেক্ষা করি\nবৃষ্টি পড়ছে\n", "utf-8")
     cli("task", "add", "t", "bn-en", "--test", "source.bn,ref.en")
     rules = folder / "t" / "task.toml"
-    rules.write_text(rules.read_text("utf-8").replace('"chrf++"', '"exact"'), "utf-8")
+    text = rules.read_text("utf-8").replace('"chrf++"', '"exact"')
+    rules.write_text(text.replace('# ranking_metric = "bleu"', 'ranking_metric = "exact"'), "utf-8")
     cli("submit", "heron.en", "--to", "t", "--team", "heron")
     cli("task", "publish", "t", "--references")
     cli("task", "report", "t", "-o", "findings")

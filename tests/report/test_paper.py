@@ -45,7 +45,7 @@ def table(written, name):
 def rated(original, tmp_path_factory):
     folder = shutil.copytree(original.folder, tmp_path_factory.mktemp("rated") / "river")
     contest = replace(original, folder=folder)
-    contest.edit_rules('ranking_metric = "chrf++"', 'ranking_metric = "ter"')
+    contest.edit_rules('# ranking_metric = "bleu"', 'ranking_metric = "ter"')
     simulate_round(contest.task, contest.task.track("ta-en"))
     return contest
 

@@ -139,7 +139,7 @@ def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> 
             signatures=current.signatures,
             part=current.part.tolist() if visibility == "partial" else None,
         )
-    metric = scoring.automatic_metric
+    metric = task.rules.scoring_of(*tracks).automatic_metric
     empty = 0 if metric_sign(metric) > 0 else 100
     skipped = empty if scoring.skipped_tracks == "zero" else None
     return Settings(

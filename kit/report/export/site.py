@@ -126,7 +126,7 @@ def _texts(task: Task, standings: Standings) -> dict[str, tuple[str, list[str]]]
 
 
 def _analysis(task: Task, standings: Standings) -> dict[str, Any]:
-    track, scoring = standings.track, task.rules.scoring
+    track, scoring = standings.track, task.rules.scoring_of(standings.track.name)
     runs = [entry.run for entry in standings.ranked[:MAX_ANALYZED_SYSTEMS]]
     metric = scoring.automatic_metric
     statistics = access.statistics(task, track, PUBLIC, runs, metric)
