@@ -31,6 +31,20 @@ class Comparison:
     clusters: np.ndarray  # [n]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where a system stands in a comparison, if it took part. The interval is at 95%."""
+
+    rank: int | None = None
+    rank_range: tuple[int, int] | None = None
+    cluster: int | None = None
+    interval: tuple[float, float] | None = None
+
+    @property
+    def rank_range_text(self) -> str | None:
+        return self.rank_range and "–".join(map(str, dict.fromkeys(self.rank_range)))
+
+
 def compare(
     statistics: Iterable[Result | np.ndarray],
     metric: str,
@@ -71,6 +85,25 @@ def compare(
     intervals = np.quantile(resampled, [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2], axis=0)
     merit = scores if scoring.higher_is_better else -scores
     return Comparison(scores, intervals.T, p_values, *rank_ranges(merit, p_values))
+
+
+def places(comparison: Comparison, sign: int = 1) -> list[Place]:
+    """Each system's place. `sign` is -1 where a lower score is better."""
+    return [
+        Place(rank=rank, rank_range=tuple(span), cluster=cluster, interval=tuple(interval))
+        for rank, span, cluster, interval in zip(
+            shared_ranks(sign * comparison.scores),
+            comparison.rank_ranges.tolist(),
+            comparison.clusters.tolist(),
+            comparison.intervals.tolist(),
+            strict=True,
+        )
+    ]
+
+
+def shared_ranks(merit: np.ndarray) -> list[int]:
+    """From 1, the highest. Equal scores share a rank, even if rounded in another order."""
+    return (1 + np.searchsorted(np.sort(-merit), -merit - _TIE)).tolist()
 
 
 def check_test(test: str, samples: int | None, seed: int) -> int:

@@ -238,7 +238,7 @@ def close(
     Example:
       mtkit human close task
     """
-    from ..human.results import close_round
+    from ..human.scores import close_round
 
     task, round = _round(folder, track, number)
     close_round(task, round, keep_failed=keep_failed)

@@ -115,10 +115,10 @@ def verify(folder: Folder, track: OneTrack = None) -> None:
     """
     from ..submissions.rescoring import verify
 
-    proof = verify(folder, track)
-    if proof.differences:
-        raise InputError("\n".join([*proof.differences, "Run `mtkit task rescore --all`."]))
-    print(proof)
+    verification = verify(folder, track)
+    if verification.differences:
+        raise InputError("\n".join([*verification.differences, "Run `mtkit task rescore --all`."]))
+    print(verification)
 
 
 @task_app.command()

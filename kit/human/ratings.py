@@ -2,15 +2,17 @@
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
+from mtkit.metrics.ratings import signed_rank_p
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 
 from .rounds import Round
-from .statistics import group_means, pearson, signed_rank_p
+from .statistics import group_means, pearson
 
 # With fewer controls than this, one slip would fail an honest rater.
 MIN_CONTROL_PAIRS = 8
@@ -54,6 +56,26 @@ class Ratings:
     segments: np.ndarray
     run_ids: list[list[int]]
     raters: list[Rater]
+
+    @property
+    def runs(self) -> list[int]:
+        return sorted({run_id for sharing in self.run_ids for run_id in sharing})
+
+    def by_segment(self, values: np.ndarray, run_ids: Sequence[int]) -> np.ndarray:
+        """[runs, segments]: the mean of `values` over the ratings of each translation."""
+        means = group_means(self.items, values, len(self.run_ids))
+        rows = {run_id: row for row, run_id in enumerate(run_ids)}
+        matrix = np.full((len(rows), self.segments.max() + 1), np.nan)
+        for mean, segment, sharing in zip(means, self.segments, self.run_ids, strict=True):
+            for run_id in rows.keys() & sharing:
+                matrix[rows[run_id], segment] = mean
+        return matrix
+
+    def scored_runs(self) -> tuple[list[int], np.ndarray]:
+        """The runs with two rated segments or more, and their z-scores [runs, segments]."""
+        z = self.by_segment(self.z, self.runs)
+        enough = (~np.isnan(z)).sum(axis=1) >= 2
+        return np.array(self.runs)[enough].tolist(), z[enough]
 
 
 def select_ratings(database: sqlite3.Connection, round: Round, keep_failed: bool) -> Ratings:
@@ -111,7 +133,7 @@ def _check(
     by_item[items] = scores
     drops = by_item[originals[items[is_control]]] - scores[is_control]
     drops = drops[~np.isnan(drops)]
-    p_value = float(signed_rank_p(drops[None])[0])
+    p_value = signed_rank_p(drops)
 
     verdict: Verdict
     if len(real) < max(2, min(MIN_ANSWERS, (~is_control).sum())):

@@ -1,116 +1,24 @@
-"""What a round shows: system scores and clusters, agreement, and metrics against people."""
+"""Working out what a round shows: system scores, agreement, and metrics against people."""
 
-import json
-import sqlite3
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from mtkit.metrics import get_metric, rank_ranges
+from mtkit.metrics import get_metric
+from mtkit.metrics.ratings import compare_ratings
+from mtkit.metrics.significance import places
 
-from ..base.errors import InputError
-from ..formats.display.table import Table
-from ..ranking.standings import metric_sign, shared_rank
-from ..store.connection import reading, writing
-from ..store.runs import Run, select_runs
+from ..store.connection import reading
+from ..store.runs import Run, primary_runs
 from ..store.scores import stored_statistics
 from ..task import Task, Track
+from ..task.metrics import metric_sign
 from ..task.scoring import TrackScorer
-from . import statistics
-from .ratings import Rater, Ratings, select_ratings
-from .rounds import Round, counting_round, select_round
-from .scores import RunScores
-
-# Raise this when the same ratings would give other scores.
-METHOD_VERSION = 1
-
-
-@dataclass(frozen=True)
-class System:
-    """`z` is the mean z-score, with its 95% interval. `means` holds each criterion's raw mean."""
-
-    run: Run
-    z: float
-    interval: tuple[float, float]
-    means: dict[str, float]
-    segments: int
-    rank: int
-    rank_range: tuple[int, int]
-    cluster: int
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """Krippendorff's alpha, over the items that more than one rater judged."""
-
-    measure: str
-    alpha: float
-    items: int
-
-
-@dataclass(frozen=True)
-class Correlation:
-    """A metric against the human z-scores, signed so that 1 is full agreement for TER too."""
-
-    metric: str
-    pearson: float | None
-    kendall: float | None
-    accuracy: float | None
-    segment_pearson: float | None
-    segment_kendall: float | None
-
-
-@dataclass(frozen=True)
-class HumanResults:
-    """For the organizer. Systems come best first, and `p_values` is in their order."""
-
-    round: Round
-    signature: str
-    systems: list[System]
-    p_values: np.ndarray
-    raters: list[Rater]
-    agreement: list[Agreement]
-    correlations: list[Correlation]
-    notes: Sequence[str]
-
-    def tables(self, *, anonymous: bool = False) -> dict[str, Table]:
-        """`systems`, `raters`, `agreement` and `correlations`, as far as the round has them."""
-        from .tables import result_tables
-
-        return result_tables(self._anonymous() if anonymous else self)
-
-    def to_json(self, *, anonymous: bool = False) -> dict[str, Any]:
-        return {
-            "round": self.round.id,
-            "track": self.round.track,
-            "state": self.round.state,
-            "simulated": self.round.simulated,
-            "signature": self.signature,
-            "systems": [
-                {"name": each.run.team} | asdict(each) | {"run": each.run.id}
-                for each in self.systems
-            ],
-            "p_values": self.p_values.tolist(),
-            "raters": list(map(asdict, (self._anonymous() if anonymous else self).raters)),
-            "agreement": list(map(asdict, self.agreement)),
-            "correlations": list(map(asdict, self.correlations)),
-            "notes": list(self.notes),
-        }
-
-    def render(self, format: str) -> str:
-        """Every table; in CSV, which holds only one, the systems."""
-        if format.lower() == "json":
-            return json.dumps(self.to_json(), ensure_ascii=False, indent=2) + "\n"
-        tables = list(self.tables().values())
-        shown = tables[:1] if format.lower() == "csv" else tables
-        return "\n".join(table.render(format) for table in shown)
-
-    def _anonymous(self) -> "HumanResults":
-        # Most answers first: the alphabet would hint at who is who.
-        raters = sorted(self.raters, key=lambda rater: (-rater.answered, rater.mean or 0))
-        return replace(self, raters=[replace(r, name=f"R{n}") for n, r in enumerate(raters, 1)])
+from . import scores
+from .ratings import Ratings, select_ratings
+from .rounds import Round, counting_round
+from .statistics import kendall, krippendorff_alpha, pairwise_accuracy, pearson
+from .tables import Agreement, Correlation, HumanResults, System
 
 
 def human_results(task: Task, track: Track) -> HumanResults | None:
@@ -124,118 +32,42 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
     """The results of any round, open ones included, for the runs that are primary now."""
     keep_failed = keep_failed or (round.state == "closed" and round.keep_failed)
     with reading(task) as database:
-        _require_fit(task, database, round)
+        round.require_fit(task, database)
         ratings = select_ratings(database, round, keep_failed)
-        primary = [run for run in select_runs(database, round.track, "test") if run.primary]
-    scores = _score(round, ratings, keep_failed).of(primary)
-    order = np.argsort(-scores.scores, kind="stable")
-    by_id = {run.id: run for run in primary}
-    runs = [by_id[scores.run_ids[index]] for index in order]
-    merit, p_values = scores.scores[order], scores.p_values[np.ix_(order, order)]
+    primary = primary_runs(task, round.track)
+    rated = dict(zip(*ratings.scored_runs(), strict=True))
+    runs = [run for run in primary if run.id in rated]
+    runs.sort(key=lambda run: (-np.nanmean(rated[run.id]), run.id))
 
     run_ids = [run.id for run in runs]
-    z = _by_segment(ratings, ratings.z, run_ids)
+    z = ratings.by_segment(ratings.z, run_ids)
     raw = {
-        criterion.title: np.nanmean(_by_segment(ratings, answers, run_ids), axis=1)
+        criterion.title: np.nanmean(ratings.by_segment(answers, run_ids), axis=1)
         for criterion, answers in zip(round.criteria, ratings.answers.T, strict=True)
     }
-    ranges, clusters = rank_ranges(merit, p_values) if runs else (np.empty(0), np.empty(0))
+    comparison = compare_ratings(z)
     systems = [
         System(
-            run=run,
-            z=float(merit[index]),
-            interval=tuple(scores.intervals[order[index]].tolist()),
+            run=runs[index],
+            z=float(comparison.scores[index]),
             means={title: float(means[index]) for title, means in raw.items()},
             segments=int((~np.isnan(z[index])).sum()),
-            rank=shared_rank(merit, index),
-            rank_range=tuple(ranges[index].tolist()),
-            cluster=int(clusters[index]),
+            **vars(place),
         )
-        for index, run in enumerate(runs)
+        for index, place in enumerate(places(comparison))
     ]
-    notes = list(scores.notes)
+    notes = scores.notes(round, [run for run in primary if run.id not in rated])
     if round.state != "closed":
-        notes.append(f"The round is {round.state}, so these scores are not on the leaderboard.")
-    agreement = _agreement(round, ratings)
-    correlations = _correlations(task, round, runs, z) if len(runs) > 1 else []
+        notes += (f"The round is {round.state}, so these scores are not on the leaderboard.",)
     return HumanResults(
-        round, scores.signature, systems, p_values, ratings.raters, agreement, correlations, notes
-    )
-
-
-def close_round(task: Task, round: Round, *, keep_failed: bool = False) -> None:
-    """Take no more answers, and give the scores to the leaderboard."""
-    with writing(task) as database:
-        round = select_round(database, round.id)
-        # A discarded round comes back as it was.
-        keep_failed = keep_failed or (round.state == "discarded" and round.keep_failed)
-        write_outcome(task, database, round, keep_failed)
-
-
-def write_outcome(
-    task: Task, database: sqlite3.Connection, round: Round, keep_failed: bool = False
-) -> None:
-    _require_fit(task, database, round)
-    ratings = select_ratings(database, round, keep_failed)
-    scores = _score(round, ratings, keep_failed)
-    if set(scores.run_ids) != {run_id for run_ids in ratings.run_ids for run_id in run_ids}:
-        raise InputError(
-            f"Round {round.id} has too few ratings that count to score every run. "
-            "`mtkit human results` shows whose answers are missing or left out, and why."
-        )
-    database.execute(
-        "UPDATE human_rounds SET state = 'closed', keep_failed = ?, outcome = ? WHERE id = ?",
-        (keep_failed, scores.to_text(), round.id),
-    )
-
-
-def _require_fit(task: Task, database: sqlite3.Connection, round: Round) -> None:
-    if not round.fits(task, database):
-        raise InputError(
-            f"Round {round.id} rated an earlier test set of {round.track}, so it ranks nothing. "
-            "Put it aside with `mtkit human discard`, and start a new round."
-        )
-
-
-def _by_segment(ratings: Ratings, values: np.ndarray, run_ids: Sequence[int]) -> np.ndarray:
-    """[runs, segments]: the mean of `values` over the ratings of each translation."""
-    means = statistics.group_means(ratings.items, values, len(ratings.run_ids))
-    rows = {run_id: row for row, run_id in enumerate(run_ids)}
-    matrix = np.full((len(rows), ratings.segments.max() + 1), np.nan)
-    for mean, segment, sharing in zip(means, ratings.segments, ratings.run_ids, strict=True):
-        for run_id in rows.keys() & sharing:
-            matrix[rows[run_id], segment] = mean
-    return matrix
-
-
-def _score(round: Round, ratings: Ratings, keep_failed: bool) -> RunScores:
-    """As at WMT, ratings are averaged for each segment and segments for each system."""
-    run_ids = np.array(sorted({run_id for sharing in ratings.run_ids for run_id in sharing}))
-    z = _by_segment(ratings, ratings.z, run_ids.tolist())
-    enough = (~np.isnan(z)).sum(axis=1) >= 2
-    z = z[enough]
-    parts = {
-        "ratings": "simulated"
-        if round.simulated
-        else "imported"
-        if round.imported_from
-        else "real",
-        "scale": round.scale,
-        "score": "z",
-        "round": round.id,
-        "segments": int((~np.isnan(z)).any(axis=0).sum()),
-        "raters": sum(rater.counted for rater in ratings.raters) or None,
-        "failed": "kept" if keep_failed else None,
-        "test": "signed-rank",
-        "version": METHOD_VERSION,
-    }
-    return RunScores(
-        run_ids[enough].tolist(),
-        np.nanmean(z, axis=1),
-        np.array([statistics.mean_interval(row[~np.isnan(row)]) for row in z]),
-        statistics.pairwise_p_values(z),
-        "|".join(f"{key}:{value}" for key, value in parts.items() if value is not None),
-        round.simulated,
+        round,
+        scores.signature(round, ratings, keep_failed),
+        systems,
+        comparison.p_values,
+        ratings.raters,
+        _agreement(round, ratings),
+        _correlations(task, round, runs, z) if len(runs) > 1 else [],
+        notes,
     )
 
 
@@ -246,7 +78,7 @@ def _agreement(round: Round, ratings: Ratings) -> list[Agreement]:
     return [
         Agreement(measure, alpha, shared)
         for measure, values in measures.items()
-        if (alpha := statistics.krippendorff_alpha(ratings.items, values)) is not None
+        if (alpha := krippendorff_alpha(ratings.items, values)) is not None
     ]
 
 
@@ -254,34 +86,27 @@ def _correlations(
     task: Task, round: Round, runs: Sequence[Run], z: np.ndarray
 ) -> list[Correlation]:
     """Systems are compared by their scores on the whole test set, as the leaderboard has them."""
+    scorer = TrackScorer.of(task, task.track(round.track), "test")
     with reading(task) as database:
-        scores = TrackScorer.of(task, task.track(round.track), "test").complete_scores(
-            database, runs
-        )
+        stored = scorer.complete_scores(database, runs)
     human = np.nanmean(z, axis=1)
     correlations = []
-    for metric in task.rules.scoring.metrics:
-        sign = metric_sign(metric)
-        systems = sign * np.array([scores[run.id][metric] for run in runs])
-        segments = np.full(z.shape, np.nan)
-        if round.lines:
-            segments = sign * segment_scores(task, runs, metric, round.lines)
+    for metric in scorer.signatures:
+        systems = metric_sign(metric) * np.array([stored[run.id][metric] for run in runs])
+        segments = segment_merits(task, runs, metric, round.lines) if round.lines else z * np.nan
         correlations.append(
             Correlation(
                 metric,
-                statistics.pearson(systems, human),
-                statistics.kendall(systems, human),
-                statistics.pairwise_accuracy(systems, human),
-                statistics.pearson(segments.ravel(), z.ravel()),
-                statistics.kendall(segments.ravel(), z.ravel()),
+                *(measure(systems, human) for measure in (pearson, kendall, pairwise_accuracy)),
+                *(measure(segments.ravel(), z.ravel()) for measure in (pearson, kendall)),
             )
         )
     return correlations
 
 
-def segment_scores(
+def segment_merits(
     task: Task, runs: Sequence[Run], metric: str, lines: Sequence[int]
 ) -> np.ndarray:
-    """[runs, lines]"""
-    score = get_metric(metric).segment_scores
-    return np.stack([score(each[list(lines)]) for each in stored_statistics(task, runs, metric)])
+    """A metric's scores [runs, lines], signed so that higher is better."""
+    score, statistics = get_metric(metric).segment_scores, stored_statistics(task, runs, metric)
+    return metric_sign(metric) * np.stack([score(each[list(lines)]) for each in statistics])

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal
 
 from ..base.errors import InputError
@@ -21,7 +21,8 @@ State = Literal["open", "closed", "discarded"]
 class Round:
     """Raters answer while a round is open. Once closed it is fixed, and can be ranked by.
 
-    `lines` gives each segment's line in the test set, where that is known.
+    `lines` gives each segment's line in the test set, where that is known. `outcome` is the
+    signature and the basis of its scores, while they are the stored ones.
     """
 
     id: int
@@ -46,6 +47,13 @@ class Round:
             return False
         return not difference(database, self.source_hash, task.track(self.track).sources("test"))
 
+    def require_fit(self, task: Task, database: sqlite3.Connection) -> None:
+        if not self.fits(task, database):
+            raise InputError(
+                f"Round {self.id} rated an earlier test set of {self.track}, so it ranks nothing. "
+                "Put it aside with `mtkit human discard`, and start a new round."
+            )
+
     def require_open(self) -> None:
         if self.state != "open":
             raise Refusal(
@@ -69,19 +77,9 @@ def select_round(database: sqlite3.Connection, number: int) -> Round:
 
 
 def _round(row: sqlite3.Row) -> Round:
-    return Round(
-        id=row["id"],
-        track=row["track"],
-        scale=row["scale"],
-        state=row["state"],
-        simulated=bool(row["simulated"]),
-        seed=row["seed"],
-        imported_from=row["imported_from"],
-        lines=row["lines"] and tuple(json.loads(row["lines"])),
-        source_hash=row["source_hash"],
-        keep_failed=bool(row["keep_failed"]),
-        outcome=row["outcome"],
-    )
+    values = {field.name: row[field.name] for field in fields(Round)}
+    values |= {flag: bool(row[flag]) for flag in ("simulated", "keep_failed")}
+    return Round(**values | {"lines": row["lines"] and tuple(json.loads(row["lines"]))})
 
 
 def counting_round(task: Task, track: Track) -> Round | None:
@@ -98,17 +96,17 @@ def find_round(task: Task, track: str | None = None, number: int | None = None) 
         if number is not None:
             found = select_round(database, number)
             if track is not None and task.track(track).name != found.track:
-                raise InputError(f"Round {number} is of {found.track}. Leave out --track.")
+                raise InputError(f"Round {number} is of {found.track}. Leave out `track=`.")
             return found
         rounds = select_rounds(database, None if track is None else task.track(track).name)
     rounds = [each for each in rounds if each.state != "discarded"]
     if not rounds:
         raise InputError(
             f"{task.folder} has no round of human evaluation{f' for {track}' if track else ''}. "
-            "Begin one with `mtkit human start`, or name a discarded one with --round."
+            "Begin one with `mtkit human start`, or name a discarded one with `round=`."
         )
     if len(tracks := sorted({each.track for each in rounds})) > 1:
-        raise InputError(f"Name a track with --track. Choose from: {', '.join(tracks)}.")
+        raise InputError(f"Name a track with `track=`. Choose from: {', '.join(tracks)}.")
     opened = next((each for each in rounds if each.state == "open"), None)
     return opened or counting_round(task, task.track(tracks[0])) or rounds[0]
 

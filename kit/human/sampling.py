@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from mtkit.metrics import normalize
 
 from ..base.errors import InputError, unknown
-from ..ranking.standings import metric_sign
 from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
 from ..task import Task, Track
-from ..task.scoring import TrackScorer
+from ..task.metrics import metric_sign
 from ..task.teams import clean_name, name_key
 from .controls import degrade
 from .rounds import (
@@ -68,7 +67,8 @@ def start_round(
     if closes and now() <= closes and not simulated:
         raise InputError(
             f"The test phase runs until {task.rules.show_time(closes)}, and teams can still change "
-            "their primary runs. Wait, or move `closes` in task.toml, or rehearse with --simulated."
+            "their primary runs. Wait, or move `closes` in task.toml, or rehearse with "
+            "`simulated=True`."
         )
     sources = track.sources("test")
     with reading(task) as database:
@@ -78,7 +78,7 @@ def start_round(
     sample = _sample(task, track, sources, runs, segments, generator)
     ratings = min(ratings, len(names))
     if ratings * sum(len(segment.outputs) for segment in sample) > MAX_RATINGS:
-        raise InputError(f"A round holds at most {MAX_RATINGS:,} ratings. Lower --segments.")
+        raise InputError(f"A round holds at most {MAX_RATINGS:,} ratings. Lower `segments=`.")
     shares = _share_out(sample, names, ratings, generator)
 
     with writing(task) as database:
@@ -130,8 +130,8 @@ def add_rater(task: Task, round: Round, name: str, like: str) -> None:
 def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> list[Run]:
     """Controls start from the best run's output: spoiling nonsense would fail honest raters."""
     metric = task.rules.scoring.automatic_metric
-    scores = TrackScorer.of(task, task.track(runs[0].track), "test").valid_scores(database, runs)
-    return sorted(runs, key=lambda run: -metric_sign(metric) * scores[run.id].get(metric, 0.0))
+    scores = dict(database.execute("SELECT run_id, score FROM scores WHERE metric = ?", (metric,)))
+    return sorted(runs, key=lambda run: -metric_sign(metric) * scores.get(run.id, 0.0))
 
 
 def _rater_names(task: Task, database: sqlite3.Connection, raters: Sequence[str]) -> list[str]:
@@ -140,12 +140,12 @@ def _rater_names(task: Task, database: sqlite3.Connection, raters: Sequence[str]
         raters = [name for (name,) in database.execute(query)]
         if not raters:
             raise InputError(
-                "There are no raters. Give each a token with `mtkit team add DIR NAME --role "
-                "rater`, or name those who will use a spreadsheet with --rater."
+                "There are no raters. Give each a token with `mtkit team add` and `role=rater`, "
+                "or name those who will use a spreadsheet with `rater=`."
             )
         if len(task.tracks) > 1:
             raise InputError(
-                "The task has several tracks, so say with --rater who reads this one's languages. "
+                "The task has several tracks, so say with `rater=` who reads this one's languages. "
                 f"Choose from: {', '.join(raters)}."
             )
     names = {name_key(name): clean_name(name) for name in raters}
@@ -182,7 +182,7 @@ def _share_out(
 ) -> dict[str, list[int]]:
     """Each rater's segments: equally many, and shared with changing partners."""
     if len(sample) * ratings < len(names):
-        raise InputError(f"That leaves some of the {len(names)} raters idle. Raise --segments.")
+        raise InputError(f"That leaves some of the {len(names)} raters idle. Raise `segments=`.")
     shares: dict[str, list[int]] = {name: [] for name in names}
     for index in range(len(sample)):
         by_load = sorted(names, key=lambda name: (len(shares[name]), generator.random()))

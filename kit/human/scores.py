@@ -1,69 +1,99 @@
-"""Human scores of runs, as the ranking takes them.
-
-Every leaderboard view asks for these, so they are worked out once, as a round closes, and only
-read here.
-"""
+"""Closing a round, which stores a score for each run as any other scorer does."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import sqlite3
+from dataclasses import replace
 
 import numpy as np
 
+from ..base.errors import InputError
+from ..base.hashing import digest
+from ..store.connection import reading, writing
 from ..store.runs import Run, primary_runs
+from ..store.scores import Origin, StoredScore, pack, save_scores, select_scores
 from ..task import Task, Track
-from .rounds import counting_round
+from ..task.rules import HUMAN
+from .ratings import Ratings, select_ratings
+from .rounds import Round, counting_round, select_round
 
+# Raise this when the same ratings would give other scores.
+METHOD_VERSION = 1
 SIMULATED_NOTE = "The human scores are simulated: no person gave these ratings."
 
 
-@dataclass(frozen=True)
-class RunScores:
-    """Higher is better. `scores` is [runs], `intervals` [runs, 2] and `p_values` [runs, runs].
+def close_round(task: Task, round: Round, *, keep_failed: bool = False) -> None:
+    """Take no more answers, and give the scores to the leaderboard."""
+    with writing(task) as database:
+        round = select_round(database, round.id)
+        # A discarded round comes back as it was.
+        keep_failed = keep_failed or (round.state == "discarded" and round.keep_failed)
+        store_scores(task, database, round, keep_failed)
 
-    `notes` belong under any table that shows the scores.
-    """
 
-    run_ids: list[int]
-    scores: np.ndarray
-    intervals: np.ndarray
-    p_values: np.ndarray
-    signature: str
-    simulated: bool = False
-    notes: Sequence[str] = ()
-
-    def to_text(self) -> str:
-        arrays = [self.scores.tolist(), self.intervals.tolist(), self.p_values.tolist()]
-        return json.dumps([self.run_ids, *arrays, self.signature, self.simulated])
-
-    @classmethod
-    def from_text(cls, text: str) -> "RunScores":
-        run_ids, scores, intervals, p_values, signature, simulated = json.loads(text)
-        arrays = np.array(scores), np.array(intervals), np.array(p_values)
-        return cls(run_ids, *arrays, signature, simulated)
-
-    def of(self, primary: Sequence[Run]) -> "RunScores":
-        """Only these runs. A run never inherits the ratings of the one that it replaced."""
-        ids = {run.id for run in primary}
-        kept = [index for index, run_id in enumerate(self.run_ids) if run_id in ids]
-        notes = [SIMULATED_NOTE] if self.simulated else []
-        if unrated := [run.team for run in primary if run.id not in self.run_ids]:
-            notes.append(f"No human score, as the primary run was not rated: {', '.join(unrated)}.")
-        return RunScores(
-            [self.run_ids[index] for index in kept],
-            self.scores[kept],
-            self.intervals[kept],
-            self.p_values[np.ix_(kept, kept)],
-            self.signature,
-            self.simulated,
-            notes,
+def store_scores(
+    task: Task, database: sqlite3.Connection, round: Round, keep_failed: bool = False
+) -> Round:
+    """A run has one human score, so a track has one round with an `outcome`: the last stored."""
+    round.require_fit(task, database)
+    ratings = select_ratings(database, round, keep_failed)
+    run_ids, z = ratings.scored_runs()
+    if len(run_ids) < len(ratings.runs):
+        raise InputError(
+            f"Round {round.id} has too few ratings that count to score every run. "
+            "`mtkit human results` shows whose answers are missing or left out, and why."
         )
+    outcome = signature(round, ratings, keep_failed), digest([z.tobytes()])
+    for run_id, row in zip(run_ids, z, strict=True):
+        score = StoredScore(HUMAN, *outcome, float(np.nanmean(row)), None, pack(row[:, None]))
+        save_scores(database, run_id, [score])
+    database.execute("UPDATE human_rounds SET outcome = NULL WHERE track = ?", (round.track,))
+    database.execute(
+        "UPDATE human_rounds SET state = 'closed', keep_failed = ?, outcome = ? WHERE id = ?",
+        (keep_failed, json.dumps(outcome), round.id),
+    )
+    return select_round(database, round.id)
 
 
-def run_scores(task: Task, track: Track) -> RunScores | None:
-    """The primary runs' mean z-scores, or `None` until a closed round has rated one of them."""
+def human_origin(task: Task, track: Track) -> Origin | None:
+    """Which stored human scores the leaderboard shows, if a closed round counts."""
     round = counting_round(task, track)
-    if round is None or round.outcome is None:
+    if round and not round.outcome:  # Another round's scores, or an older mtkit's, took its place.
+        with writing(task) as database:
+            round = select_round(database, round.id)
+            if round.state == "closed":
+                round = store_scores(task, database, round, round.keep_failed)
+    if not round or not round.outcome:
         return None
-    scores = RunScores.from_text(round.outcome).of(primary_runs(task, track.name))
-    return scores if scores.run_ids else None
+    signature, basis = json.loads(round.outcome)
+    origin = Origin(HUMAN, signature, (basis,))
+    primary = primary_runs(task, track.name)
+    with reading(task) as database:
+        scores = select_scores(database, primary, [origin])
+    unrated = [run for run in primary if not scores[run.id]]
+    return replace(origin, notes=notes(round, unrated)) if unrated != primary else None
+
+
+def notes(round: Round, unrated: list[Run]) -> tuple[str, ...]:
+    """For any table of the scores. A run never inherits the ratings of the one that it replaced."""
+    teams = ", ".join(run.team for run in unrated)
+    lines = {
+        SIMULATED_NOTE: round.simulated,
+        f"No human score, as the primary run was not rated: {teams}.": unrated,
+    }
+    return tuple(line for line, holds in lines.items() if holds)
+
+
+def signature(round: Round, ratings: Ratings, keep_failed: bool) -> str:
+    kind = "imported" if round.imported_from else "real"
+    parts = {
+        "ratings": "simulated" if round.simulated else kind,
+        "scale": round.scale,
+        "score": "z",
+        "round": round.id,
+        "segments": int((~np.isnan(ratings.scored_runs()[1])).any(axis=0).sum()),
+        "raters": sum(rater.counted for rater in ratings.raters) or None,
+        "failed": "kept" if keep_failed else None,
+        "test": "signed-rank",
+        "version": METHOD_VERSION,
+    }
+    return "|".join(f"{key}:{value}" for key, value in parts.items() if value is not None)

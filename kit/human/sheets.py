@@ -128,7 +128,7 @@ def import_sheets(task: Task, paths: Sequence[Path], *, replace: bool = False) -
                     if item.answer and not replace:
                         raise InputError(
                             f"{place}: {rater} answered {', '.join(map(str, item.answer))} for "
-                            "this item before. If the file is the newer, add --replace."
+                            "this item before. If the file is the newer, add `replace=True`."
                         )
                     write_answer(database, item.code, answer)
                     new, changed = new + (not item.answer), changed + bool(item.answer)

@@ -4,15 +4,15 @@ import json
 
 import numpy as np
 
-from ..ranking.standings import metric_sign
 from ..store.connection import reading, writing
 from ..store.runs import primary_runs
 from ..task import Task, Track
 from .queues import write_answer
-from .results import close_round, segment_scores
+from .results import segment_merits
 from .rounds import Round, discard_round, select_round
 from .sampling import SEGMENTS, start_round
 from .scales import DIRECT
+from .scores import close_round
 
 _RATERS = ("simulated-1", "simulated-2", "simulated-3", "simulated-careless")
 _NOISE = 0.08
@@ -39,7 +39,7 @@ def simulate_round(
 def _answer(task: Task, track: Track, round: Round, generator: np.random.Generator) -> None:
     metric = task.rules.scoring.automatic_metric
     runs = primary_runs(task, track.name)
-    scores = metric_sign(metric) * segment_scores(task, runs, metric, round.lines or ())
+    scores = segment_merits(task, runs, metric, round.lines or ())
     merit = 0.4 + 0.5 * (scores - scores.min()) / (np.ptp(scores) or 1)
     quality = dict(zip((run.id for run in runs), merit, strict=True))
     biases = dict(zip(_RATERS, generator.uniform(-0.1, 0.1, len(_RATERS)), strict=True))

@@ -1,120 +1,180 @@
-"""A round's results as tables."""
+"""A round's results, as records, tables and JSON."""
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mtkit.metrics.significance import Place
 
 from ..formats.display.table import Cell, Column, Table
-from ..ranking.standings import metric_title
+from ..store.runs import Run
+from ..task.metrics import metric_title, place_columns
+from .ratings import Rater
+from .rounds import Round
 from .scores import SIMULATED_NOTE
 
-if TYPE_CHECKING:
-    from .results import HumanResults
+_Cells = Mapping[Column, Sequence[Cell]]
 
 
-def result_tables(results: "HumanResults") -> dict[str, Table]:
-    """Each table of a simulated round says so in its title, its notes and its cells."""
-    tables = {}
-    for key, title, build in (
-        ("systems", "human scores", _systems),
-        ("raters", "raters", _raters),
-        ("agreement", "agreement between raters", _agreement),
-        ("correlations", "metrics against the human scores", _correlations),
-    ):
-        columns, rows, notes = build(results)
-        if results.round.simulated:
-            title += " (simulated)"
-            notes = list(dict.fromkeys([SIMULATED_NOTE, *notes]))
-            columns, rows = [*columns, Column("Ratings")], [[*row, "simulated"] for row in rows]
-        if rows or key == "systems":
-            filled = [i for i in range(len(columns)) if any(row[i] is not None for row in rows)]
-            shown = filled or range(len(columns))
-            tables[key] = Table(
-                [columns[index] for index in shown],
-                [[row[index] for index in shown] for row in rows],
-                notes,
-                f"{results.round.track} {title}",
-            )
-    return tables
+@dataclass(frozen=True, kw_only=True)
+class System(Place):
+    """`z` is the mean z-score, and `means` holds each criterion's raw mean."""
+
+    run: Run
+    z: float
+    means: dict[str, float]
+    segments: int
 
 
-_Parts = tuple[Sequence[Column], Sequence[Sequence[Cell]], Sequence[str]]
+@dataclass(frozen=True)
+class Agreement:
+    """Krippendorff's alpha, over the items that more than one rater judged."""
+
+    measure: str
+    alpha: float
+    items: int
 
 
-def _numbers(*titles: str, decimals: int = 2) -> list[Column]:
-    return [Column(title, numeric=True, decimals=decimals) for title in titles]
+@dataclass(frozen=True)
+class Correlation:
+    """A metric against the human z-scores, signed so that 1 is full agreement for TER too."""
+
+    metric: str
+    pearson: float | None
+    kendall: float | None
+    accuracy: float | None
+    segment_pearson: float | None
+    segment_kendall: float | None
 
 
-def _systems(results: "HumanResults") -> _Parts:
-    columns = [
-        *_numbers("Rank"),
-        Column("Team"),
-        *_numbers("Mean z", "95% interval", decimals=3),
-        *_numbers(*(criterion.title for criterion in results.round.criteria)),
-        *_numbers("Rank range", "Cluster", "Segments"),
-    ]
-    rows: list[list[Cell]] = [
-        [
-            each.rank,
-            each.run.team,
-            each.z,
-            "{:.3f} to {:.3f}".format(*each.interval),
-            *each.means.values(),
-            "–".join(map(str, dict.fromkeys(each.rank_range))),
-            each.cluster,
-            each.segments,
+@dataclass(frozen=True)
+class HumanResults:
+    """For the organizer. Systems come best first, and `p_values` is in their order."""
+
+    round: Round
+    signature: str
+    systems: list[System]
+    p_values: np.ndarray
+    raters: list[Rater]
+    agreement: list[Agreement]
+    correlations: list[Correlation]
+    notes: Sequence[str]
+
+    def tables(self, *, anonymous: bool = False) -> dict[str, Table]:
+        """`systems`, `raters`, `agreement` and `correlations`, as far as the round has them."""
+        tables = {
+            "systems": self._systems(),
+            "raters": self._raters(anonymous),
+            "agreement": self._agreement(),
+            "correlations": self._correlations(),
+        }
+        return {key: table for key, table in tables.items() if table.rows or key == "systems"}
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "round": self.round.id,
+            "track": self.round.track,
+            "state": self.round.state,
+            "simulated": self.round.simulated,
+            "signature": self.signature,
+            "systems": [
+                {"name": each.run.team} | vars(each) | {"run": each.run.id} for each in self.systems
+            ],
+            "p_values": self.p_values.tolist(),
+            "raters": list(map(asdict, self.raters)),
+            "agreement": list(map(asdict, self.agreement)),
+            "correlations": list(map(asdict, self.correlations)),
+            "notes": list(self.notes),
+        }
+
+    def render(self, format: str) -> str:
+        """Every table; in CSV, which holds only one, the systems."""
+        if format.lower() == "json":
+            return json.dumps(self.to_json(), ensure_ascii=False, indent=2) + "\n"
+        tables = list(self.tables().values())
+        shown = tables[:1] if format.lower() == "csv" else tables
+        return "\n".join(table.render(format) for table in shown)
+
+    def _systems(self) -> Table:
+        systems = self.systems
+        rank, interval, *ranges = place_columns(systems, 3).items()
+        raw = (
+            (Column(title, True), [each.means[title] for each in systems])
+            for title in (criterion.title for criterion in self.round.criteria)
+        )
+        cells = {
+            **dict([rank]),
+            Column("Team"): [each.run.team for each in systems],
+            **_numbers(systems, 3, z="Mean z"),
+            **dict([interval, *raw, *ranges]),
+            **_numbers(systems, segments="Segments"),
+        }
+        rule = "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05)."
+        return self._table("human scores", cells, *self.notes, rule, f"Human: {self.signature}")
+
+    def _raters(self, anonymous: bool) -> Table:
+        raters = self.raters
+        if anonymous:  # Most answers first: the alphabet would hint at who is who.
+            raters = sorted(raters, key=lambda rater: (-rater.answered, rater.mean or 0))
+            raters = [replace(rater, name=f"R{n}") for n, rater in enumerate(raters, 1)]
+        cells = {
+            Column("Rater"): [each.name for each in raters],
+            **_numbers(raters, answered="Answered", items="Items", mean="Mean"),
+            **_numbers(raters, deviation="Deviation", controls="Controls", drop="Drop"),
+            **_numbers(raters, 4, p_value="p"),
+            **_numbers(raters, correlation="With others"),
+            Column("Check"): [each.verdict for each in raters],
+            Column("Counted"): ["yes" if each.counted else "no" for each in raters],
+        }
+        return self._table(
+            "raters",
+            cells,
+            "Drop: how far the degraded copies fell below their originals. Passing takes p < 0.05.",
+            "With others: Pearson's r with the other counted raters, on the same items.",
+        )
+
+    def _agreement(self) -> Table:
+        cells = {
+            Column("Measure"): [each.measure for each in self.agreement],
+            **_numbers(self.agreement, 3, alpha="Alpha", items="Shared items"),
+        }
+        note = "Krippendorff's alpha on an interval scale: 1 is perfect, 0 is chance."
+        return self._table("agreement between raters", cells, note)
+
+    def _correlations(self) -> Table:
+        rows = self.correlations
+        cells = {
+            Column("Metric"): [metric_title(each.metric) for each in rows],
+            **_numbers(rows, 3, pearson="System r", kendall="System tau"),
+            **_numbers(rows, 3, accuracy="Pairs in order"),
+            **_numbers(rows, 3, segment_pearson="Segment r", segment_kendall="Segment tau"),
+        }
+        notes = [
+            f"Pearson's r and Kendall's tau-b, over {len(self.systems)} systems.",
+            "Error rates are negated, so higher is better throughout.",
         ]
-        for each in results.systems
-    ]
-    rule = "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05)."
-    return columns, rows, [*results.notes, rule, f"Human: {results.signature}"]
+        if self.round.simulated:
+            notes.append("These figures say nothing about the metrics.")
+        if self.round.lines is None:
+            notes.append("Segments are not compared: that needs the test set's document ids.")
+        return self._table("metrics against the human scores", cells, *notes)
+
+    def _table(self, title: str, cells: _Cells, *notes: str) -> Table:
+        """Without empty columns. A simulated round says so in title, notes and cells."""
+        if self.round.simulated:
+            title, notes = f"{title} (simulated)", tuple(dict.fromkeys([SIMULATED_NOTE, *notes]))
+            cells = {**cells, Column("Ratings"): ["simulated" for _ in next(iter(cells.values()))]}
+        cells = {column: values for column, values in cells.items() if set(values) != {None}}
+        rows = list(zip(*cells.values(), strict=True))
+        return Table(list(cells), rows, notes, f"{self.round.track} {title}")
 
 
-def _raters(results: "HumanResults") -> _Parts:
-    columns = [
-        Column("Rater"),
-        *_numbers("Answered", "Items", "Mean", "Deviation", "Controls", "Drop"),
-        *_numbers("p", decimals=4),
-        *_numbers("With others"),
-        Column("Check"),
-        Column("Counted"),
-    ]
-    rows: list[list[Cell]] = [
-        [
-            *(each.name, each.answered, each.items, each.mean, each.deviation),
-            *(each.controls, each.drop, each.p_value, each.correlation, each.verdict),
-            "yes" if each.counted else "no",
-        ]
-        for each in results.raters
-    ]
-    notes = [
-        "Drop: how far the degraded copies fell below their originals. Passing takes p < 0.05.",
-        "With others: Pearson's r with the other counted raters, on the same items.",
-    ]
-    return columns, rows, notes
-
-
-def _agreement(results: "HumanResults") -> _Parts:
-    columns = [Column("Measure"), *_numbers("Alpha", "Shared items", decimals=3)]
-    rows: list[list[Cell]] = [[each.measure, each.alpha, each.items] for each in results.agreement]
-    return columns, rows, ["Krippendorff's alpha on an interval scale: 1 is perfect, 0 is chance."]
-
-
-def _correlations(results: "HumanResults") -> _Parts:
-    titles = ("System r", "System tau", "Pairs in order", "Segment r", "Segment tau")
-    rows: list[list[Cell]] = [
-        [
-            metric_title(each.metric),
-            *(each.pearson, each.kendall, each.accuracy),
-            *(each.segment_pearson, each.segment_kendall),
-        ]
-        for each in results.correlations
-    ]
-    notes = [
-        f"Pearson's r and Kendall's tau-b, over {len(results.systems)} systems.",
-        "Error rates are negated, so higher is better throughout.",
-    ]
-    if results.round.simulated:
-        notes.append("These figures say nothing about the metrics.")
-    if results.round.lines is None:
-        notes.append("Segments are not compared: that needs the test set's document ids.")
-    return [Column("Metric"), *_numbers(*titles, decimals=3)], rows, notes
+def _numbers(records: Sequence[object], decimals: int = 2, **titles: str) -> _Cells:
+    """A column for each named field of the records."""
+    return {
+        Column(title, True, decimals): [getattr(each, field) for each in records]
+        for field, title in titles.items()
+    }

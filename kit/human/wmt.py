@@ -15,9 +15,9 @@ from ..store.connection import stamp, writing
 from ..store.runs import Run
 from ..task import Task, Track
 from ..task.teams import name_key
-from .results import write_outcome
-from .rounds import Round, insert_item, insert_round, runs_to_rate, select_round
+from .rounds import Round, insert_item, insert_round, runs_to_rate
 from .scales import DIRECT
+from .scores import store_scores
 
 MAX_FILE_BYTES = 64 * 2**20
 
@@ -91,9 +91,8 @@ def import_wmt(
                     "INSERT INTO human_ratings VALUES (?, '', ?, '', ?, NULL, ?, ?, ?)",
                     (round.id, score.line, item_id, json.dumps([score.raw]), score.z, stamp()),
                 )
-        write_outcome(task, database, round)
         skipped = sorted({score.system for score in scores} - runs.keys())
-        return Imported(select_round(database, round.id), skipped)
+        return Imported(store_scores(task, database, round), skipped)
 
 
 def _read(path: Path) -> list[_Score]:

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from mtkit.metrics.significance import shared_ranks
+
 from ..formats.display.table import Column, Table
 from ..task import Task
-from ..task.rules import HUMAN
+from ..task.metrics import metric_heading, metric_sign, metric_title, ranked_metric
 from ..task.teams import ORGANIZER, Caller, name_key
-from .standings import Standings, metric_heading, metric_sign, metric_title, shared_rank, standings
+from .standings import Standings, standings
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Overall:
         return asdict(self)
 
     def table(self) -> Table:
-        decimals = 3 if self.metric == HUMAN else 2
+        decimals = ranked_metric(self.metric).decimals
         columns = [
             Column("Rank", numeric=True),
             Column("Team"),
@@ -92,7 +94,7 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
         if (fills or len(entered) == len(tracks)) and team not in unscored
     }
     merit = sign * np.array(list(means.values()))
-    ranks = {team: shared_rank(merit, index) for index, team in enumerate(means)}
+    ranks = dict(zip(means, shared_ranks(merit), strict=True))
     teams = [
         TeamMean(ranks.get(team), team, team in baselines, means.get(team), scores[team])
         for team in sorted(scores, key=lambda team: (ranks.get(team, np.inf), name_key(team)))
@@ -116,7 +118,7 @@ def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[str, list[s
     if len({each.metric for each in tracks}) == 1:
         return tracks[0].metric, list(dict.fromkeys(note for each in tracks for note in each.notes))
     metric = task.rules.scoring.automatic_metric
-    unrated = ", ".join(each.track.name for each in tracks if each.metric != HUMAN)
+    unrated = ", ".join(each.track.name for each in tracks if each.metric == metric)
     return metric, [
         f"Until there are human scores for {unrated} too, the order is by {metric_title(metric)}."
     ]

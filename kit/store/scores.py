@@ -8,7 +8,7 @@ import io
 import json
 import sqlite3
 import zlib
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,19 @@ class StoredScore:
     packed_statistics: bytes
 
 
+@dataclass(frozen=True)
+class Origin:
+    """Which stored scores of a metric hold: those with this signature and one of these bases.
+
+    `notes` belong under any table that shows them.
+    """
+
+    metric: str
+    signature: str
+    bases: tuple[str, ...]
+    notes: tuple[str, ...] = ()
+
+
 def save_scores(database: sqlite3.Connection, run_id: int, scores: Iterable[StoredScore]) -> None:
     """Add or replace these scores of a run, and leave its others."""
     for each in scores:
@@ -45,29 +58,34 @@ def save_scores(database: sqlite3.Connection, run_id: int, scores: Iterable[Stor
 def select_scores(
     database: sqlite3.Connection,
     runs: Iterable[Run],
-    signatures: Mapping[str, str],
-    bases: Sequence[str],
+    origins: Iterable[Origin],
     *,
     partial: bool = False,
 ) -> dict[int, dict[str, float]]:
-    """By run id and metric, the scores that have one of these signatures and one of these bases."""
+    """The scores that hold, by run id and metric."""
     scores: dict[int, dict[str, float]] = {run.id: {} for run in runs}
-    listed = "IN (SELECT value FROM json_each(?))"
-    for run_id, metric, score in database.execute(
-        f"SELECT run_id, metric, {'partial_score' if partial else 'score'} FROM scores "
-        f"WHERE run_id {listed} AND signature {listed} AND basis {listed}",
-        [json.dumps(list(each)) for each in (scores, signatures.values(), bases)],
+    valid = {(each.signature, basis) for each in origins for basis in each.bases}
+    for run_id, metric, signature, basis, score in database.execute(
+        f"SELECT run_id, metric, signature, basis, {'partial_score' if partial else 'score'} "
+        "FROM scores WHERE run_id IN (SELECT value FROM json_each(?))",
+        (json.dumps(list(scores)),),
     ):
-        scores[run_id][metric] = score
+        if (signature, basis) in valid:
+            scores[run_id][metric] = score
     return scores
 
 
-def stored_statistics(task: Owner, runs: Sequence[Run], metric: str) -> list[np.ndarray]:
-    """[segments, k] for each run. For anyone but the organizer, go through `access.statistics`."""
+def stored_statistics(task: Owner, runs: Sequence[Run], metric: str | Origin) -> list[np.ndarray]:
+    """[segments, k] for each run: the latest of a metric, or just those of one origin.
+
+    For anyone but the organizer, go through `access.statistics`.
+    """
     query = "SELECT array FROM statistics WHERE run_id = ? AND metric = ?"
     with reading(task) as database:
-        rows = [database.execute(query, (run.id, metric)).fetchone() for run in runs]
-    if not all(rows):
+        holds = isinstance(metric, str) or all(select_scores(database, runs, [metric]).values())
+        name = metric if isinstance(metric, str) else metric.metric
+        rows = [database.execute(query, (run.id, name)).fetchone() for run in runs]
+    if not holds or not all(rows):
         raise StaleScores("The runs are being rescored. Try again in a moment.")
     return [_unpack(row["array"]) for row in rows]
 

@@ -1,4 +1,4 @@
-"""Keeping stored scores true: redoing them after a change, and proving them with other code."""
+"""Keeping stored scores true: redoing them after a change, and checking them with other code."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +9,7 @@ from ..store.runs import Run, primary_runs, select_runs, stored_segments
 from ..store.scores import save_scores
 from ..store.sources import difference
 from ..task import Task
+from ..task.metrics import metric_title
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
 
@@ -22,7 +23,7 @@ class Rescoring:
 def rescore(
     task: Task | Path | str, track: str | None = None, *, everything: bool = False
 ) -> Rescoring:
-    """Score again the runs whose references or rules have changed, or all of them.
+    """Compute the scores that are missing or stale, or all of them.
 
     A run that translates another test set is set aside: kept, unranked and not held against the
     quota. It returns if that test set does. Stopping midway is safe, and running again goes on.
@@ -68,7 +69,7 @@ def _score_again(task: Task, run: Run, current: TrackScorer, everything: bool) -
 
 
 @dataclass(frozen=True)
-class Proof:
+class Verification:
     """`unchecked` names the plugged-in metrics, which have no reference library."""
 
     runs: int
@@ -81,9 +82,8 @@ class Proof:
         return f"Ranked runs: {self.runs:,}. Their scores equal {', '.join(self.libraries)}.{rest}"
 
 
-def verify(task: Task | Path | str, track: str | None = None) -> Proof:
+def verify(task: Task | Path | str, track: str | None = None) -> Verification:
     """Compare the stored scores of the primary runs with the reference libraries' own."""
-    from mtkit.metrics import get_metric
     from mtkit.metrics.verify import LIBRARIES, verify
 
     task = Task.open(task)
@@ -100,12 +100,11 @@ def verify(task: Task | Path | str, track: str | None = None) -> Proof:
                 libraries.add(fresh.library)
                 check = replace(fresh, score=stored[run.id][fresh.metric])
                 if not check.passed:
-                    title = get_metric(check.metric).title
                     differences.append(
-                        f"Run {run.id} of {run.team} in {run.track}: {title} is stored as "
-                        f"{check.score}, but {check.library} gives {check.expected}."
+                        f"Run {run.id} of {run.team} in {run.track}: {metric_title(check.metric)} "
+                        f"is stored as {check.score}, but {check.library} gives {check.expected}."
                     )
     if not libraries:
         raise InputError(f"{task.folder} has no ranked scores to verify. Submit a run first.")
     unchecked = [metric for metric in task.rules.scoring.metrics if metric not in LIBRARIES]
-    return Proof(count, sorted(libraries), differences, unchecked)
+    return Verification(count, sorted(libraries), differences, unchecked)

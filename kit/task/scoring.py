@@ -2,22 +2,24 @@
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from mtkit.metrics import Scorer, get_metric
+from mtkit.metrics import Scorer, Settings, get_metric
 
 from ..base.hashing import digest
 from ..base.refusals import StaleScores
 from ..store.runs import Run
-from ..store.scores import StoredScore, pack, select_scores
+from ..store.scores import Origin, StoredScore, pack, select_scores
 from ..store.sources import source_hash
 from . import Task, Track
-from .rules import Scoring
+
+_RULES_VERSION = re.compile(r"\|rules:[^|]*")
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,7 @@ class TrackScorer:
     `part` indexes the segments that `show_scores = "partial"` reports on.
     """
 
-    rules: Scoring
-    language: str
+    settings: Settings
     sources: list[str]
     references: tuple[tuple[str, ...], ...]
     part: np.ndarray
@@ -38,32 +39,19 @@ class TrackScorer:
         rules, sources = task.rules.scoring, track.sources(split)
         references = tuple(map(tuple, track.references(split)))
         part = _part(task.seed("partial", track.name), len(sources), rules.partial_share)
-        return cls(rules, track.target_language, sources, references, part)
+        return cls(rules.settings(track.target_language), sources, references, part)
 
     def scorer(self, metrics: Sequence[str] = ()) -> Scorer:
         """For some of the task's metrics, or all."""
-        rules = self.rules
-        return _scorer(
-            self.references,
-            self.language,
-            tuple(metrics) or rules.metrics,
-            rules.recipe,
-            rules.lowercase,
-            rules.meteor_synonyms,
-        )
+        chosen = replace(self.settings, metrics=metrics or self.settings.metrics)
+        return _scorer(self.references, chosen)
 
     @property
     def signatures(self) -> dict[str, str]:
         return self.scorer().signatures
 
-    def basis(self, format_1_signatures: Iterable[tuple[str, str]] = ()) -> str:
-        """A hash of all that a score depends on, besides its run and its signature."""
-        references = digest("\n".join(reference).encode() for reference in self.references)
-        texts = json.dumps([source_hash(self.sources), references, sorted(format_1_signatures)])
-        return digest([texts.encode(), self.part.tobytes()])
-
     def score(self, hypotheses: Sequence[str], metrics: Sequence[str] = ()) -> list[StoredScore]:
-        basis = self.basis()
+        basis = self._basis({})
         return [
             StoredScore(
                 metric,
@@ -80,40 +68,50 @@ class TrackScorer:
         self, database: sqlite3.Connection, runs: Iterable[Run], *, partial: bool = False
     ) -> dict[int, dict[str, float]]:
         """By run id and metric, the stored scores that scoring again would give."""
-        earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
-        bases = [self.basis(), *(self.basis(json.loads(each).items()) for (each,) in earlier)]
-        return select_scores(database, runs, self.signatures, bases, partial=partial)
+        return select_scores(database, runs, self.origins(database), partial=partial)
 
     def complete_scores(
         self, database: sqlite3.Connection, runs: Sequence[Run], *, partial: bool = False
     ) -> dict[int, dict[str, float]]:
-        """As `valid_scores`, but refuses if any is missing or stale."""
-        scores, expected = self.valid_scores(database, runs, partial=partial), len(self.signatures)
-        if any(len(each) < expected for each in scores.values()):
+        """Every metric's score of every run, fit to be ranked together, or else `StaleScores`."""
+        origins = self.origins(database, runs)
+        scores = select_scores(database, runs, origins, partial=partial)
+        if any(len(each) < len(origins) for each in scores.values()):
             raise StaleScores(
                 f"The {runs[0].phase} set or the scoring rules of {runs[0].track} changed after "
                 "its runs were scored. The organizer must run `mtkit task rescore`."
             )
         return scores
 
+    def origins(self, database: sqlite3.Connection, like: Sequence[Run] = ()) -> list[Origin]:
+        """One for each metric, in today's version of its rules or in that of `like`'s first run.
+
+        So an upgrade of mtkit leaves a finished task's results as they were.
+        """
+        earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
+        bases = (self._basis({}), *(self._basis(json.loads(each)) for (each,) in earlier))
+        query = "SELECT signature FROM scores WHERE run_id = ?"
+        stored = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
+        versions = {_RULES_VERSION.sub("", each): each for each in stored}
+        return [
+            Origin(metric, versions.get(_RULES_VERSION.sub("", signature), signature), bases)
+            for metric, signature in self.signatures.items()
+        ]
+
+    def _basis(self, format_1_signatures: dict[str, str]) -> str:
+        """A hash of all that a score depends on, besides its run and its signature."""
+        settings = json.dumps([*self._text_hashes, sorted(format_1_signatures.items())])
+        return digest([settings.encode(), self.part.tobytes()])
+
+    @cached_property
+    def _text_hashes(self) -> tuple[str, str]:
+        references = ("\n".join(reference).encode() for reference in self.references)
+        return source_hash(self.sources), digest(references)
+
 
 @lru_cache(maxsize=128)
-def _scorer(
-    references: tuple[tuple[str, ...], ...],
-    language: str,
-    metrics: tuple[str, ...],
-    recipe: str,
-    lowercase: bool,
-    meteor_synonyms: bool,
-) -> Scorer:
-    return Scorer(
-        [list(reference) for reference in references],
-        language=language,
-        metrics=metrics,
-        recipe=recipe,
-        lowercase=lowercase,
-        meteor_synonyms=meteor_synonyms,
-    )
+def _scorer(references: tuple[tuple[str, ...], ...], settings: Settings) -> Scorer:
+    return Scorer([list(reference) for reference in references], settings=settings)
 
 
 @lru_cache(maxsize=128)

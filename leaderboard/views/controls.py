@@ -7,10 +7,9 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 
-from mtkit.human.scores import run_scores
-from mtkit.ranking.standings import metric_title
+from mtkit.ranking.standings import visible_human_scores
 from mtkit.task import Task, Track, access
-from mtkit.task.rules import HUMAN
+from mtkit.task.metrics import metric_title
 from mtkit.task.teams import PUBLIC, Caller
 
 from .. import markup
@@ -46,8 +45,7 @@ def choose_track(task: Task) -> Track:
 def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
     scoring = task.rules.scoring_of(track.name)
     names = [scoring.ranking_metric, *scoring.metrics]
-    if (caller.is_organizer or access.scores_published(task, track)) and run_scores(task, track):
-        names.append(HUMAN)
+    names += [each.metric for each in visible_human_scores(task, track, caller)]
     metrics = {metric_title(name): name for name in names}
     return metrics[st.selectbox(label, list(metrics), key="metric", bind="query-params", width=150)]
 

@@ -7,8 +7,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from mtkit.human.results import close_round
 from mtkit.human.rounds import discard_round
+from mtkit.human.scores import close_round
 from mtkit.task.teams import ORGANIZER, add_token
 
 expect.set_options(timeout=60_000)

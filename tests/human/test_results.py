@@ -9,9 +9,9 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.formats.text import write_lines
-from mtkit.human.results import close_round, human_results, round_results
+from mtkit.human.results import human_results, round_results
 from mtkit.human.rounds import discard_round, reopen_round
-from mtkit.human.scores import run_scores
+from mtkit.human.scores import close_round, human_origin
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.standings import standings
 from mtkit.store.runs import stored_segments
@@ -118,7 +118,7 @@ def test_a_round_ranks_only_while_closed_and_shows_only_once_published(study):
     with pytest.raises(InputError, match="too few ratings"):
         close_round(study.task, round)
     study.answer(round, "a")
-    assert run_scores(study.task, study.track) is human_results(study.task, study.track) is None
+    assert human_origin(study.task, study.track) is human_results(study.task, study.track) is None
     close_round(study.task, round)
     assert [entry.run.team for entry in ranking(study).ranked] == ["heron", "egret", "stork"]
     assert all(not e.scores for who in (PUBLIC, rater) for e in ranking(study, who).entries)
@@ -130,18 +130,18 @@ def test_a_round_ranks_only_while_closed_and_shows_only_once_published(study):
     study.answer(round, "a", lambda item: [study.quality(item) ** 2 // 100])
     close_round(study.task, round)
     expected = [system.z for system in round_results(study.task, round).systems]
-    assert run_scores(study.task, study.track).scores.tolist() == expected
+    assert [entry.scores["human"] for entry in ranking(study).ranked] == expected
     discard_round(study.task, round)
-    assert run_scores(study.task, study.track) is None
+    assert human_origin(study.task, study.track) is None
 
 
 def test_a_new_primary_run_inherits_no_ratings(study):
     closed(study)
-    before = run_scores(study.task, study.track)
+    before = ranking(study)
     study.enter("heron", study.output(0.9, 7))
     after = ranking(study)
     assert [entry.run.team for entry in after.ranked] == ["egret", "stork"]
-    assert [entry.scores["human"] for entry in after.ranked] == before.scores[1:].tolist()
+    assert [entry.scores for entry in after.ranked] == [entry.scores for entry in before.ranked[1:]]
     assert np.array_equal(after.p_values, before.p_values[1:, 1:])
     assert any("not rated: heron" in note for note in after.notes)
     choose_primary(study.task, ORGANIZER, study.runs["heron"].id)
@@ -154,7 +154,7 @@ def test_ratings_outlive_a_typing_correction_but_not_a_new_test_set(study):
     rescore(study.task)
     assert ranking(study).metric == "human"
     study.write_test_set(seed=2)
-    assert run_scores(study.task, study.track) is human_results(study.task, study.track) is None
+    assert human_origin(study.task, study.track) is human_results(study.task, study.track) is None
     with pytest.raises(InputError, match="earlier test set"):
         round_results(study.task, round)
 
@@ -177,11 +177,20 @@ def test_simulated_ratings_say_so_everywhere_and_yield_to_real_ones(study, scale
     assert f"round:{real.id}|" in ranking(study).signatures["human"]
 
 
-def test_the_leaderboard_reads_human_scores_without_scipy_or_pandas(study):
+def test_an_earlier_round_returns_with_its_own_scores_and_tests(study):
+    closed(study)
+    before = ranking(study)
+    later = closed(study, seed=2, segments=20)
+    assert ranking(study).entries != before.entries
+    discard_round(study.task, later)
+    assert ranking(study).entries == before.entries
+    assert ranking(study).signatures == before.signatures
+
+
+def test_the_leaderboard_reads_human_scores_without_scipy_stats_or_pandas(study):
     closed(study)
     program = (
-        "import sys; from mtkit.task import Task; from mtkit.human.scores import run_scores;"
-        "task = Task.open(sys.argv[1]); assert run_scores(task, task.track()).run_ids;"
-        "assert not {'scipy', 'pandas'} & set(sys.modules)"
+        "import sys, mtkit; assert mtkit.results(sys.argv[1], metric='human').tracks[0].ranked;"
+        "assert not {'scipy.stats', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program, study.folder], check=True)

@@ -11,9 +11,9 @@ from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import write_lines
 from mtkit.human.controls import degrade
 from mtkit.human.queues import item_at, open_queues, save_answer
-from mtkit.human.results import close_round
 from mtkit.human.rounds import discard_round
 from mtkit.human.sampling import add_rater
+from mtkit.human.scores import close_round
 from mtkit.store.runs import stored_segments
 from mtkit.task.teams import ORGANIZER, PUBLIC, revoke
 

@@ -6,7 +6,7 @@ import pytest
 from openpyxl import load_workbook
 
 from mtkit.base.errors import InputError
-from mtkit.human.results import close_round
+from mtkit.human.scores import close_round
 from mtkit.human.sheets import export_sheets, import_sheets
 
 BANGLA_DIGITS = str.maketrans("0123456789", "০১২৩৪৫৬৭৮৯")
@@ -126,7 +126,7 @@ def test_a_sheet_adds_to_earlier_answers_and_overrules_them_only_if_told(study, 
     assert (first.new, first.remaining, again.new, again.remaining) == (36, 1, 0, 1)
     rows[2][3] = "100"
     newer = save(tmp_path / "newer.csv", rows)
-    with pytest.raises(InputError, match=r"line 3: a answered .* --replace"):
+    with pytest.raises(InputError, match=r"line 3: a answered .* `replace=True`"):
         import_sheets(study.task, newer)
     with pytest.raises(InputError, match="otherwise"):
         import_sheets(study.task, files + newer, replace=True)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from mtkit.human import statistics
+from mtkit.metrics.ratings import compare_ratings, signed_rank_p
 
 
 @given(st.lists(st.lists(st.integers(1, 5), min_size=1, max_size=4), min_size=1, max_size=8))
@@ -31,13 +32,13 @@ def test_alpha_equals_its_definition_over_pairs(units):
 def test_p_values_are_scipys_two_sided_ones_on_the_shared_segments(segments):
     scores = np.random.default_rng(1).normal([[0], [1], [2]], 1, (3, segments))
     scores[0, 0] = scores[1, 1] = np.nan
-    p_values = statistics.pairwise_p_values(scores)
+    p_values = compare_ratings(scores).p_values
     for a, b in permutations(range(3), 2):
         expected = stats.wilcoxon(scores[a], scores[b], nan_policy="omit").pvalue
         assert p_values[a, b] == pytest.approx(expected, rel=1e-9, abs=0)
 
 
-def test_rows_tested_together_get_the_p_values_that_they_get_alone():
+def test_one_sided_p_values_are_scipys_with_ties_zeros_and_gaps():
     random = np.random.default_rng(3)
     differences = random.integers(-3, 5, (40, 90)).astype(float)
     differences[random.random((40, 90)) < np.linspace(0, 1, 40)[:, None]] = np.nan
@@ -48,19 +49,19 @@ def test_rows_tested_together_get_the_p_values_that_they_get_alone():
         expected.append(
             stats.wilcoxon(row, None, "wilcox", False, "greater", method)[1] if len(row) else 1
         )
-    assert statistics.signed_rank_p(differences) == pytest.approx(expected, rel=1e-9)
+    assert list(map(signed_rank_p, differences)) == pytest.approx(expected, rel=1e-9)
 
 
 def test_a_higher_mean_wins_nothing_while_the_ranks_say_otherwise():
     scores = np.array([[100.0] + [0.0] * 40, [0.0] + [1.0] * 40])
     assert stats.wilcoxon(*scores).pvalue < 0.001
-    assert statistics.pairwise_p_values(scores)[0, 1] == 1
+    assert compare_ratings(scores).p_values[0, 1] == 1
 
 
 def test_the_interval_is_students():
     values = np.random.default_rng(2).normal(size=15)
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert statistics.mean_interval(values) == pytest.approx(tuple(expected))
+    assert compare_ratings(values[None]).intervals[0] == pytest.approx(tuple(expected))
 
 
 def test_too_little_to_correlate_gives_no_number():

@@ -5,7 +5,7 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
-from mtkit.human.results import human_results, segment_scores
+from mtkit.human.results import human_results, segment_merits
 from mtkit.human.rounds import counting_round
 from mtkit.human.wmt import import_wmt
 from mtkit.submissions.intake import Upload, submit
@@ -68,7 +68,7 @@ def test_ratings_land_on_the_lines_that_were_rated(tasks, wmt):
     task = tasks["hi-bn"]
     results = human_results(task, task.track())
     runs = [system.run for system in results.systems]
-    chrf = segment_scores(task, runs, "chrf++", results.round.lines)
+    chrf = segment_merits(task, runs, "chrf++", results.round.lines)
     z, segments = np.full(chrf.shape, np.nan), {}
     for row in table(wmt / "human" / "ad-seg-scores-hi-bn.csv"):
         key = row["SID"].split("-")[3], row["SID"].rpartition("_")[2]

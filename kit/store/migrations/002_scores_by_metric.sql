@@ -48,3 +48,7 @@ FROM runs;
 DROP TABLE runs;
 ALTER TABLE new_runs RENAME TO runs;
 CREATE INDEX runs_by_entry ON runs (track, phase, team_id);
+
+-- A closed round's scores go into `scores` too, when they are first asked for. `outcome` then holds
+-- their signature and basis.
+UPDATE human_rounds SET outcome = NULL;
