@@ -1,6 +1,6 @@
 """Confidence intervals, paired tests and rank clusters, for any metric."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ DEFAULT_SEED = 12345
 SIGNIFICANCE_LEVEL = 0.05
 _TIE = 1e-9  # Differences this close are equal but for rounding.
 _CHUNK_WEIGHTS = 2**18
+_CACHED_NUMBERS = 2**16  # Working on this many at once keeps them in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -61,23 +62,17 @@ def compare(
     samples = check_test(test, samples, seed)
     scoring = get_metric(metric)
     stacked = _stacked(list(statistics), scoring.name)
-    totals = stacked.sum(axis=0)
+    totals = stacked.sum(axis=0, dtype=np.float64)
     scores = np.asarray(scoring.reduce(totals))
-    resampled = scoring.reduce(_weighted_sums(stacked, _draw_with_replacement, samples, seed))
-    if test == "randomization":
-        swapped = _weighted_sums(stacked, _draw_swaps, samples, seed)
-
-    p_values = np.ones((len(scores), len(scores)))
-    for first in range(len(scores) - 1):
-        rest = slice(first + 1, None)
-        observed = scores[first] - scores[rest]
-        if test == "bootstrap":
-            by_chance = resampled[:, [first]] - resampled[:, rest] - observed
-        else:
-            by_chance = _swapped_differences(scoring, totals, swapped, first)
-        # Ties count, or identical systems would differ significantly.
-        as_large = (np.abs(by_chance) >= np.abs(observed) - _TIE).sum(axis=0)
-        p_values[first, rest] = p_values[rest, first] = (as_large + 1) / (samples + 1)
+    draws = _weighted_sums(stacked, _draw_with_replacement, samples, seed)
+    resampled = np.concatenate([scoring.reduce(sums) for sums in draws])
+    if test == "bootstrap":
+        as_large = _bootstrap_counts(scores, resampled)
+    else:
+        swapped = np.concatenate(list(_weighted_sums(stacked, _draw_swaps, samples, seed)))
+        as_large = _randomization_counts(scoring, totals, swapped)
+    p_values = (as_large + as_large.T + 1) / (samples + 1)
+    np.fill_diagonal(p_values, 1)
     # Even winning every segment happens this often by chance. The bootstrap cannot see that: all
     # its samples of a single segment agree.
     p_values = p_values.clip(min=2 * 0.5 ** len(stacked))
@@ -147,7 +142,10 @@ def _stacked(systems: list[Result | np.ndarray], metric: str) -> np.ndarray:
     arrays = [each[metric].statistics if isinstance(each, Result) else each for each in systems]
     if len(set(map(np.shape, arrays))) != 1 or np.ndim(arrays[0]) != 2 or not len(arrays[0]):
         raise InputError("To compare systems, score each on the same segments, at least one.")
-    return np.stack(arrays, axis=1, dtype=np.float64)
+    # Sums of counts are exact in float32 below 2**24, and twice as fast.
+    limit = 2**24 / len(arrays[0])
+    counts = all(np.abs(each).max() < limit and (each == np.rint(each)).all() for each in arrays)
+    return np.stack(arrays, axis=1, dtype=np.float32 if counts else np.float64)
 
 
 def _draw_with_replacement(random: np.random.Generator, samples: int, segments: int) -> np.ndarray:
@@ -165,20 +163,43 @@ def _weighted_sums(
     draw: Callable[[np.random.Generator, int, int], np.ndarray],
     samples: int,
     seed: int,
-) -> np.ndarray:
-    """Sums [samples, systems, k] under random weights on the segments, as matrix products."""
+) -> Iterator[np.ndarray]:
+    """Sums [samples, systems, k] under random weights on the segments, a few samples at a time."""
     random, segments = np.random.default_rng(seed), len(stacked)
     flat, chunk = stacked.reshape(segments, -1), max(16, _CHUNK_WEIGHTS // segments)
-    sums = np.empty((samples, flat.shape[1]))
     for start in range(0, samples, chunk):
-        weights = draw(random, min(chunk, samples - start), segments)
-        sums[start : start + chunk] = weights.astype(np.float64) @ flat
-    return sums.reshape(samples, *stacked.shape[1:])
+        sums = draw(random, min(chunk, samples - start), segments).astype(flat.dtype) @ flat
+        for some in np.array_split(sums, min(len(sums), 1 + sums.size // _CACHED_NUMBERS)):
+            yield some.reshape(-1, *stacked.shape[1:]).astype(np.float64)
 
 
-def _swapped_differences(
-    metric: Metric, totals: np.ndarray, swapped: np.ndarray, first: int
-) -> np.ndarray:
-    """Score differences between system `first` and each later one, once they trade segments."""
-    gained = swapped[:, first + 1 :] - swapped[:, [first]]
-    return metric.reduce(totals[first] + gained) - metric.reduce(totals[first + 1 :] - gained)
+def _bootstrap_counts(scores: np.ndarray, resampled: np.ndarray) -> np.ndarray:
+    """Above the diagonal: in how many samples chance moves a pair's difference by its own size.
+
+    Ties count, or identical systems would differ significantly.
+    """
+    noise = np.ascontiguousarray((resampled - scores).T)
+    reach, step = np.abs(noise).max(axis=1), 1 + _CACHED_NUMBERS // len(resampled)
+    counts = np.zeros((len(scores), len(scores)))
+    for first in range(len(scores)):
+        gaps = np.abs(scores[first] - scores) - _TIE
+        close = np.flatnonzero(gaps <= reach[first] + reach)  # The rest never swap or double.
+        close = close[close > first]
+        for some in np.split(close, range(step, len(close), step)):
+            moves = noise[some]
+            moves -= noise[first]
+            as_large = np.abs(moves, out=moves) >= gaps[some, None]
+            counts[first, some] = as_large.view(np.uint8).sum(axis=1, dtype=np.uint32)
+    return counts
+
+
+def _randomization_counts(metric: Metric, totals: np.ndarray, swapped: np.ndarray) -> np.ndarray:
+    """Above the diagonal: in how many samples a pair differs as much, once it trades segments."""
+    scores, counts = metric.reduce(totals), np.zeros((len(totals), len(totals)))
+    for first in range(len(totals) - 1):
+        rest = slice(first + 1, None)
+        gained = swapped[:, rest] - swapped[:, [first]]
+        by_chance = metric.reduce(totals[first] + gained) - metric.reduce(totals[rest] - gained)
+        gaps = np.abs(scores[first] - scores[rest]) - _TIE
+        counts[first, rest] = (np.abs(by_chance) >= gaps).sum(axis=0)
+    return counts
