@@ -3,14 +3,13 @@
 import logging
 import math
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mtkit.base.errors import InputError
-from mtkit.metrics import Scorer, normalize
+from mtkit.metrics import Scorer
 
 from ..corpus import ParallelText
 from ..job import Job, is_main_process
@@ -57,8 +56,9 @@ def train(job: Job) -> None:
             "into sentences, or raise the setting max_length."
         )
     system.save_model(job.out)
-    if dev is not None and time.monotonic() < deadline:
-        _tune(system, dev, job, settings, deadline)
+    if dev is not None:
+        system.source_language, system.target_language = job.source_language, job.target_language
+        tune(system, _sample(dev, settings.tuning_pairs), settings.tuning_rounds, deadline)
     system.save_weights(job.out)
 
 
@@ -131,28 +131,3 @@ def _affordable(job: Job, settings: SharedSettings, deadline: float) -> Parallel
             f"{len(job.train):,}",
         )
     return _sample(job.train, pairs)
-
-
-def _tune(
-    system: System, dev: ParallelText, job: Job, settings: SharedSettings, deadline: float
-) -> None:
-    system.source_language = job.source_language
-    dev = _sample(dev, settings.tuning_pairs)
-    sentences, surfaces, references = [], [], []
-    for source, reference in zip(dev.sources, dev.targets, strict=True):
-        if time.monotonic() > deadline:
-            return
-        parts = [part for segment in system.segments(source) for part in system.read(segment)]
-        if len(parts) == 1 and normalize(reference):
-            sentences.append(parts[0][0])
-            surfaces.append(parts[0][1])
-            references.append(reference)
-    if not sentences:
-        return
-
-    def write(k: int, words: list[int]) -> str:
-        return system.codec.write(words, surfaces[k], cased=False)
-
-    scorer = Scorer(references, language=job.target_language, metrics=METRICS, lowercase=True)
-    weights = tune(system.decoder, sentences, write, scorer, settings.tuning_rounds, deadline)
-    system.decoder = replace(system.decoder, weights=weights)

@@ -6,16 +6,19 @@ softmax over the pool would get. A penalty keeps each step near the weights that
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
-from mtkit.metrics import Scorer, get_metric
+from mtkit.metrics import Score, Scorer, get_metric, normalize
 
+from ..corpus import ParallelText
 from .decoder import Decoder, Sentence
 from .kernels import in_threads
 from .search import LANGUAGE, WORDS
+from .system import System
 
 logger = logging.getLogger(__name__)
 
@@ -27,65 +30,55 @@ _WORDS_STIFFNESS = 8
 _REMEMBERED_ROUNDS = 6
 
 
-def tune(
-    decoder: Decoder,
-    sentences: Sequence[Sentence],
-    write: Callable[[int, list[int]], str],
-    scorer: Scorer,
-    rounds: int,
-    deadline: float,
-) -> np.ndarray:
-    """The weights that scored best. `write(k, words)` gives the text of a translation of `k`."""
-    pool: list[tuple[np.ndarray, list[np.ndarray]]] = []
-    best, best_weights = -np.inf, decoder.weights
+def tune(system: System, dev: ParallelText, rounds: int, deadline: float) -> None:
+    """Give `system` the weights that scored best in the rounds that there was time for."""
+    with suppress(TimeoutError):
+        best = -np.inf
+        for number, (decoder, scores) in enumerate(_rounds(system, dev, rounds, deadline)):
+            logger.info("Tuning round %d: dev chrF %.2f, BLEU %.2f (lower case)", number, *scores)
+            if sum(scores) > best:
+                best, system.decoder = sum(scores), decoder
+
+
+def _rounds(
+    system: System, dev: ParallelText, rounds: int, deadline: float
+) -> Iterator[tuple[Decoder, list[float]]]:
+    sentences, references = [], []
+    for source, reference in zip(dev.sources, dev.targets, strict=True):
+        _watch_clock(deadline)
+        parts = [part for segment in system.segments(source) for part in system.read(segment)]
+        if len(parts) == 1 and normalize(reference):
+            sentences += parts
+            references.append(reference)
+    if not sentences:
+        return
+    scorer = Scorer(references, language=system.target_language, metrics=METRICS, lowercase=True)
+
+    def decode(part: tuple[Sentence, list[str]]) -> tuple[list[str], np.ndarray]:
+        _watch_clock(deadline)
+        translations, features, _ = decoder.sample(part[0], _SAMPLES if number < rounds else 1)
+        return [system.codec.write(words, part[1], cased=False) for words in translations], features
+
+    def measure(hypotheses: Sequence[str]) -> dict[str, Score]:
+        _watch_clock(deadline)
+        return scorer.score(hypotheses).scores
+
+    decoder, pool = system.decoder, list[tuple[np.ndarray, list[np.ndarray]]]()
     for number in range(rounds + 1):
         began = time.monotonic()
-        samples = _SAMPLES if number < rounds else 1
-        if (drawn := _draw(decoder, sentences, write, scorer, samples, deadline)) is None:
-            break
-        scores = [
-            float(get_metric(name).reduce(statistics[:, 0].sum(axis=0)))
-            for name, statistics in zip(METRICS, drawn[1], strict=True)
-        ]
-        logger.info("Tuning round %d: dev chrF %.2f, BLEU %.2f (lower case)", number, *scores)
-        if sum(scores) > best:
-            best, best_weights = sum(scores), decoder.weights
-        now = time.monotonic()
-        if number == rounds or now + 1.5 * (now - began) > deadline:  # no time to try new weights
-            break
-        pool = [*pool[1 - _REMEMBERED_ROUNDS :], drawn]
-        decoder = replace(decoder, weights=_climb(decoder.weights, pool, deadline))
-    return best_weights
+        texts, features = zip(*in_threads(decode, sentences), strict=True)
+        samples = in_threads(measure, zip(*texts, strict=True))
+        yield decoder, [samples[0][name].score for name in METRICS]
+        if number < rounds:
+            _watch_clock(deadline - 1.5 * (time.monotonic() - began))  # to try new weights
+            statistics = [np.stack([s[name].statistics for s in samples], 1) for name in METRICS]
+            pool = [*pool[1 - _REMEMBERED_ROUNDS :], (np.stack(features), statistics)]
+            decoder = replace(decoder, weights=_climb(decoder.weights, pool, deadline))
 
 
-def _draw(
-    decoder: Decoder,
-    sentences: Sequence[Sentence],
-    write: Callable[[int, list[int]], str],
-    scorer: Scorer,
-    samples: int,
-    deadline: float,
-) -> tuple[np.ndarray, list[np.ndarray]] | None:
-    """Features and each metric's statistics, all [sentences, samples, ·]; None if time ran out."""
-
-    def decode(k: int) -> tuple[list[str], np.ndarray] | None:
-        if time.monotonic() > deadline:
-            return None
-        translations, features, _ = decoder.sample(sentences[k], samples)
-        return [write(k, words) for words in translations], features
-
-    def measure(sample: int) -> list[np.ndarray] | None:
-        if time.monotonic() > deadline:
-            return None
-        scores = scorer.score([texts[sample] for texts, _ in decoded]).scores
-        return [scores[name].statistics for name in METRICS]
-
-    decoded = [result for result in in_threads(decode, range(len(sentences))) if result]
-    measured = [result for result in in_threads(measure, range(samples)) if result]
-    if len(measured) < samples:
-        return None
-    statistics = [np.stack(metric, axis=1) for metric in zip(*measured, strict=True)]
-    return np.stack([features for _, features in decoded]), statistics
+def _watch_clock(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise TimeoutError
 
 
 def _climb(
@@ -102,6 +95,7 @@ def _climb(
     penalty[WORDS] *= _WORDS_STIFFNESS
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        _watch_clock(deadline)
         logits = np.einsum("snf,f->sn", features, weights)
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
         chances /= chances.sum(axis=1, keepdims=True)
@@ -118,11 +112,4 @@ def _climb(
         gradient[LANGUAGE] = 0  # it sets the scale
         return float(penalty @ step**2) - total, gradient
 
-    def watch_clock(weights: np.ndarray) -> None:
-        if time.monotonic() > deadline:
-            raise StopIteration
-
-    options = {"maxiter": 25}
-    return minimize(
-        loss, start, jac=True, method="L-BFGS-B", callback=watch_clock, options=options
-    ).x
+    return minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
