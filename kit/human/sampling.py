@@ -129,7 +129,7 @@ def add_rater(task: Task, round: Round, name: str, like: str) -> None:
 
 def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> list[Run]:
     """Controls start from the best run's output: spoiling nonsense would fail honest raters."""
-    metric = task.rules.scoring.automatic_metric
+    metric = task.rules.scoring_of(runs[0].track).automatic_metric
     scores = dict(database.execute("SELECT run_id, score FROM scores WHERE metric = ?", (metric,)))
     return sorted(runs, key=lambda run: -metric_sign(metric) * scores.get(run.id, 0.0))
 

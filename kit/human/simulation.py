@@ -37,7 +37,7 @@ def simulate_round(
 
 
 def _answer(task: Task, track: Track, round: Round, generator: np.random.Generator) -> None:
-    metric = task.rules.scoring.automatic_metric
+    metric = task.rules.scoring_of(track.name).automatic_metric
     runs = primary_runs(task, track.name)
     scores = segment_merits(task, runs, metric, round.lines or ())
     merit = 0.4 + 0.5 * (scores - scores.min()) / (np.ptp(scores) or 1)

@@ -100,16 +100,15 @@ class HumanResults:
 
     def _systems(self) -> Table:
         systems = self.systems
-        rank, interval, *ranges = place_columns(systems, 3).items()
-        raw = (
-            (Column(title, True), [each.means[title] for each in systems])
-            for title in (criterion.title for criterion in self.round.criteria)
-        )
+        rank, interval, cluster = place_columns(systems, 3)
+        titles = [criterion.title for criterion in self.round.criteria]
         cells = {
-            **dict([rank]),
+            **rank,
             Column("Team"): [each.run.team for each in systems],
             **_numbers(systems, 3, z="Mean z"),
-            **dict([interval, *raw, *ranges]),
+            **interval,
+            **{Column(title, True): [each.means[title] for each in systems] for title in titles},
+            **cluster,
             **_numbers(systems, segments="Segments"),
         }
         rule = "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05)."

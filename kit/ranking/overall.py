@@ -11,6 +11,7 @@ from mtkit.metrics.significance import shared_ranks
 from ..formats.display.table import Column, Table
 from ..task import Task
 from ..task.metrics import metric_heading, metric_sign, metric_title, ranked_metric
+from ..task.rules import HUMAN
 from ..task.teams import ORGANIZER, Caller, name_key
 from .standings import Standings, standings
 
@@ -114,11 +115,13 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
 
 
 def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[str, list[str]]:
-    """One scale for all tracks, and its notes. A track with no human round has an automatic one."""
+    """One scale for all tracks, and its notes. Tracks that differ share an automatic metric."""
     if len({each.metric for each in tracks}) == 1:
         return tracks[0].metric, list(dict.fromkeys(note for each in tracks for note in each.notes))
-    metric = task.rules.scoring.automatic_metric
-    unrated = ", ".join(each.track.name for each in tracks if each.metric == metric)
-    return metric, [
-        f"Until there are human scores for {unrated} too, the order is by {metric_title(metric)}."
-    ]
+    metric = task.rules.scoring_of(*(each.track.name for each in tracks)).automatic_metric
+    unrated = [each.track.name for each in tracks if each.metric != HUMAN]
+    note = (
+        f"Until there are human scores for {', '.join(unrated)} too, "
+        f"the order is by {metric_title(metric)}."
+    )
+    return metric, [note] if len(unrated) < len(tracks) else []

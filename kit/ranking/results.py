@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,23 +73,8 @@ def results(
     """Every run that the caller may see: test runs ranked, then any practice runs."""
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
-    tested, practice = (
-        [
-            standings(
-                task,
-                each,
-                caller,
-                phase=phase,
-                metric=metric,
-                primary_only=primary_only,
-                constrained_only=constrained_only,
-                withdrawn=withdrawn,
-            )
-            for each in tracks
-        ]
-        for phase in ("test", "dev")
-    )
-    return Results(
-        tested + [each for each in practice if each.entries],
-        combine(task, tested) if len(tracks) > 1 else None,
-    )
+    filters = {"primary_only": primary_only, "constrained_only": constrained_only}
+    rank = partial(standings, task, caller=caller, metric=metric, withdrawn=withdrawn, **filters)
+    tested = [rank(each, phase="test") for each in tracks]
+    practice = [found for each in tracks if (found := rank(each, phase="dev")).entries]
+    return Results(tested + practice, combine(task, tested) if len(tracks) > 1 else None)

@@ -71,15 +71,15 @@ class Standings:
     def table(self) -> Table:
         """The ranking metric leads, with its interval; columns that would be empty are left out."""
         entries = self.entries
-        columns = place_columns(entries, ranked_metric(self.metric).decimals) if self.ranked else {}
-        rank, spread = list(columns.items())[:1], list(columns.items())[1:]
-        cells: dict[Column, list[Cell]] = dict(rank)
+        rank, interval, cluster = place_columns(entries, ranked_metric(self.metric).decimals)
+        cells: dict[Column, list[Cell]] = rank if self.ranked else {}
         cells[Column("Team")] = [entry.run.team for entry in entries]
         cells[Column("Run", numeric=True)] = [entry.run.id for entry in entries]
         for metric in sorted(self.signatures, key=lambda metric: metric != self.metric):
             column = Column(metric_heading(metric), True, ranked_metric(metric).decimals)
             cells[column] = [entry.scores.get(metric) for entry in entries]
-            cells.update(spread)
+            if self.ranked and metric == self.metric:
+                cells |= interval | cluster
         if any(entry.run.marks for entry in entries):
             cells[Column("Notes")] = [", ".join(entry.run.marks) for entry in entries]
         signatures = [f"{metric_title(name)}: {text}" for name, text in self.signatures.items()]
@@ -104,7 +104,7 @@ def standings(
     withdrawn: bool = False,
 ) -> Standings:
     """Rank by `metric`, or by the task's ranking metric. Raises `StaleScores` before a rescore."""
-    scoring = task.rules.scoring
+    scoring = task.rules.scoring_of(track.name)
     asked = (metric or scoring.ranking_metric).lower()
     if asked not in (*scoring.metrics, HUMAN):
         raise unknown("metric", asked, scoring.metrics)

@@ -1,6 +1,7 @@
 """Keeping stored scores true: redoing them after a change, and checking them with other code."""
 
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 from ..base.errors import InputError
@@ -30,42 +31,32 @@ def rescore(
     """
     task = Task.open(task)
     outcome = Rescoring()
-    for each in task.chosen_tracks(track):
-        for phase in PHASES:
-            with reading(task) as database:
-                runs = select_runs(database, each.name, phase)
-            current = TrackScorer.of(task, each, phase) if runs and each.has(phase) else None
-            for run in runs:
-                if reason := _misfit(task, run, current):
-                    if reason != run.set_aside:
-                        with writing(task) as database:
-                            database.execute(
-                                "UPDATE runs SET set_aside = ? WHERE id = ?", (reason, run.id)
-                            )
-                        outcome.set_aside.append((run, reason))
-                elif current and _score_again(task, run, current, everything):
-                    outcome.rescored.append(run)
+    for each, phase in product(task.chosen_tracks(track), PHASES):
+        with reading(task) as database:
+            runs = select_runs(database, each.name, phase)
+            scorer = TrackScorer.of(task, each, phase) if runs and each.has(phase) else None
+            valid = scorer.valid_scores(database, runs) if scorer and not everything else {}
+            misfits = {
+                key: difference(database, key, scorer.sources)
+                if scorer
+                else f"the track has no {phase} set now"
+                for key in {run.source_hash for run in runs}
+            }
+        for run in runs:
+            reason, scores = misfits[run.source_hash], []
+            if scorer and not reason:
+                missing = [name for name in scorer.signatures if name not in valid.get(run.id, ())]
+                scores = scorer.score(stored_segments(task, run), missing) if missing else []
+            if not scores and reason == run.set_aside:
+                continue
+            with writing(task) as database:
+                save_scores(database, run.id, scores)
+                database.execute("UPDATE runs SET set_aside = ? WHERE id = ?", (reason, run.id))
+            if reason:
+                outcome.set_aside.append((run, reason))
+            else:
+                outcome.rescored.append(run)
     return outcome
-
-
-def _misfit(task: Task, run: Run, current: TrackScorer | None) -> str | None:
-    if current is None:
-        return f"the track has no {run.phase} set now"
-    with reading(task) as database:
-        return difference(database, run.source_hash, current.sources)
-
-
-def _score_again(task: Task, run: Run, current: TrackScorer, everything: bool) -> bool:
-    with reading(task) as database:
-        valid = {} if everything else current.valid_scores(database, [run])[run.id]
-    missing = [metric for metric in current.signatures if metric not in valid]
-    if not missing and not run.set_aside:
-        return False
-    scores = current.score(stored_segments(task, run), missing) if missing else []
-    with writing(task) as database:
-        save_scores(database, run.id, scores)
-        database.execute("UPDATE runs SET set_aside = NULL WHERE id = ?", (run.id,))
-    return True
 
 
 @dataclass(frozen=True)
@@ -91,12 +82,12 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
     for each in task.chosen_tracks(track):
         if not (runs := primary_runs(task, each.name)):
             continue
-        current = TrackScorer.of(task, each, "test")
+        scorer = TrackScorer.of(task, each, "test")
         with reading(task) as database:
-            stored = current.complete_scores(database, runs)
+            stored = scorer.complete_scores(database, runs)
         for run in runs:
             count += 1
-            for fresh in verify(current.scorer(), stored_segments(task, run)):
+            for fresh in verify(scorer.scorer(), stored_segments(task, run)):
                 libraries.add(fresh.library)
                 check = replace(fresh, score=stored[run.id][fresh.metric])
                 if not check.passed:

@@ -47,12 +47,14 @@ def metric_heading(name: str) -> str:
     return f"{metric_title(name)} {'↑' if metric_sign(name) > 0 else '↓'}"
 
 
-def place_columns(places: Sequence[Place], decimals: int) -> dict[Column, list[Cell]]:
-    """Rank, 95% interval, Rank range and Cluster, as every ranking's table has them."""
+def place_columns(places: Sequence[Place], decimals: int) -> list[dict[Column, list[Cell]]]:
+    """What every ranking's table has: the rank, the interval, and rank range with cluster."""
     score = Column("95% interval", True, decimals)
-    return {
-        Column("Rank", True): [each.rank for each in places],
-        score: [each.interval and " to ".join(map(score.show, each.interval)) for each in places],
-        Column("Rank range", True): [each.rank_range_text for each in places],
-        Column("Cluster", True): [each.cluster for each in places],
-    }
+    return [
+        {Column("Rank", True): [each.rank for each in places]},
+        {score: [each.interval and " to ".join(map(score.show, each.interval)) for each in places]},
+        {
+            Column("Rank range", True): [each.rank_range_text for each in places],
+            Column("Cluster", True): [each.cluster for each in places],
+        },
+    ]

@@ -9,12 +9,14 @@ import mtkit
 from mtkit.base.errors import InputError
 from mtkit.base.refusals import NotAllowed, PhaseClosed
 from mtkit.formats.display.table import FORMATS
+from mtkit.formats.text import write_lines
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.overall import overall
 from mtkit.ranking.results import results
 from mtkit.ranking.standings import standings
 from mtkit.submissions.choices import choose_primary, withdraw
-from mtkit.task import access
+from mtkit.submissions.intake import Upload, submit
+from mtkit.task import Track, access
 from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import ORGANIZER, PUBLIC, Caller
 
@@ -202,3 +204,17 @@ def test_every_format_gives_the_same_score(contest):
     assert found.frame()["TER ↓"][0] == score
     for format in ("table", "markdown", "latex"):
         assert f"{score:.2f}" in found.render(format)
+
+
+def test_a_track_without_spaces_ranks_by_chrf_and_takes_the_overall_ranking_with_it(contest):
+    contest.set_rules()
+    track = Track(contest.folder, "en-ja", "en", "ja")
+    write_lines(track.source_path("test"), ["One river.", "Two boats."])
+    write_lines(track.reference_path("test"), ["川が一本。", "船が二隻。"])
+    contest.task.register(track)
+    contest.enter("heron", 0.3)
+    upload = Upload("run.txt", "川が一つ。\n船が二つ。\n".encode(), "en-ja", team="heron")
+    submit(contest.task, ORGANIZER, upload)
+    found = mtkit.results(contest.task)
+    assert [each.metric for each in found.tracks] == ["chrf++", "chrf++", "chrf"]
+    assert (found.overall.metric, found.overall.notes) == ("chrf", [])

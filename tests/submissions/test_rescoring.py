@@ -48,6 +48,35 @@ def test_stale_scores_are_never_ranked(contest, change):
     assert mtkit.rescore(contest.task).rescored == []
 
 
+def test_only_the_metric_that_was_added_or_changed_is_computed(contest):
+    contest.set_rules(scoring='metrics = ["chrf++", "ter"]')
+    contest.enter("heron", 0.3)
+    with writing(contest.task) as database:
+        database.execute("UPDATE scores SET score = 1")  # Tells a kept score from a new one.
+    contest.set_rules(scoring='metrics = ["chrf++"]')
+    assert entries(contest)[0].scores == {"chrf++": 1}
+    contest.set_rules(scoring='metrics = ["chrf++", "ter", "bleu"]')
+    with writing(contest.task) as database:
+        database.execute("UPDATE scores SET signature = 'ter|other' WHERE metric = 'ter'")
+    with pytest.raises(StaleScores):
+        entries(contest)
+    mtkit.rescore(contest.task)
+    kept = {metric: score == 1 for metric, score in entries(contest)[0].scores.items()}
+    assert kept == {"chrf++": True, "ter": False, "bleu": False}
+
+
+def test_scores_of_an_earlier_version_are_ranked_only_with_their_like(contest):
+    contest.enter("heron", 0.3)
+    with writing(contest.task) as database:
+        database.execute("UPDATE scores SET signature = replace(signature, 'rules:', 'rules:0.')")
+    assert "rules:0." in standings(contest.task, contest.track).signatures["bleu"]
+    contest.enter("egret", 0.2)
+    with pytest.raises(StaleScores):
+        entries(contest)
+    assert [run.team for run in mtkit.rescore(contest.task).rescored] == ["heron"]
+    assert "rules:0." not in standings(contest.task, contest.track).signatures["bleu"]
+
+
 def test_saving_the_references_another_way_changes_nothing(contest):
     contest.enter("heron", 0.3)
     before = entries(contest)
