@@ -20,6 +20,11 @@ def reword(message: str, spell: Callable[[str, str], str]) -> str:
     return _OPTION.sub(lambda option: spell(*option.groups()), message)
 
 
+def over_limit(place: str, limit: str, fix: str = "Check that it is the right file.") -> InputError:
+    """The error for input past a stated limit, such as `200,000 lines`."""
+    return InputError(f"{place}: more than the limit of {limit}. {fix}")
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     """The error for a name that is not one of `choices`, suggesting the nearest."""
     choices = list(choices)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Any
 
 from .errors import InputError, unknown
 
@@ -24,6 +25,7 @@ _UNSPACED_SCRIPTS = frozenset(
 _RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syrc", "Thaa"})
 # FLORES and others name these scripts in place of CLDR's.
 _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}
+_SCRIPT_PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 # A language, then perhaps a script and a region: bn, ben_Beng, hi_IN, zh-Hant-TW.
 _TAG = re.compile(r"([a-z]{2,3})(?:[_-]([a-z]{4}))?(?:_([a-z]{2})|[_-]\d{3})?")
 _PAIR_SEPARATOR = re.compile(r"(?i)\s*(?:-to-|\sto\s|->|→|[-–—/:])\s*|(?<=[a-z])2(?=[a-z])")
@@ -96,6 +98,17 @@ def language_script(code: str) -> str | None:
 
     likely = get_global("likely_subtags").get(language_code(code))
     return _stated_script(code) or (likely.split("_")[1] if likely else None)
+
+
+def script_letters(script: str | None) -> Any:
+    """A pattern for one character of a script, or None: ISO 15924 has codes that Unicode lacks."""
+    import regex
+
+    parts = _SCRIPT_PARTS.get(script or "", str(script)).split()
+    try:
+        return regex.compile("|".join(rf"\p{{Script={part}}}" for part in parts))
+    except regex.error:
+        return None
 
 
 def _stated_script(language: str) -> str | None:

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from .flags import with_flags
 from .options import Folder
 
 app = typer.Typer()
@@ -105,7 +106,7 @@ def add(
             about=about,
             replace=replace,
         )
-    print(added)
+    print(with_flags(str(added)))
 
 
 @app.command()

@@ -78,7 +78,7 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
     with staging.locked(task) as task:
         corpora = {split: Corpus.load(track, split) for split in SPLITS if track.has(split)}
         surroundings, record = Surroundings.of(task, track.name), TrackRecord.load(track)
-    languages = (track.source_language, track.target_language)
+    languages = track.languages
     vocabularies: list[np.ndarray | None] = [None, None]
     splits = {}
     for split, corpus in corpora.items():

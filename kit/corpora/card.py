@@ -10,7 +10,7 @@ from .record import REASONS, TrackRecord
 
 
 def card_text(track: Track, record: TrackRecord) -> str:
-    languages = (track.source_language, track.target_language)
+    languages = track.languages
     source, target = map(language_name, languages)
     scripts = " and ".join(language_script(language) or "unknown" for language in languages)
     parts = [

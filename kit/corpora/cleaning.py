@@ -87,7 +87,7 @@ def require_scripts(corpus: Corpus, languages: tuple[str, str]) -> None:
                 f"{language_name(language)}'s script ({language_script(language)}), such as "
                 f"'{side.lines[foreign][0][:60]}'. Check the direction and the columns. If the "
                 "text is meant to be in that script, name it in the pair, as in en-ur_Latn, or "
-                "pass --keep wrong-script."
+                "pass `keep=wrong-script`."
             )
 
 
@@ -106,6 +106,6 @@ def require_references(test: Corpus) -> None:
         others = f", nor for {len(rows) - 1:,} more" if len(rows) > 1 else ""
         raise InputError(
             f"{test.name}, {place}: there is no reference for this test segment{others}. "
-            "Add what is missing, remove the line if it is a title, or pass --skip-unreferenced "
-            "to leave such segments out."
+            "Add what is missing, remove the line if it is a title, or pass "
+            "`skip_unreferenced=True` to leave such segments out."
         )

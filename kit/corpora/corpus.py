@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
-from ..base.errors import InputError
+from ..base.errors import over_limit
 from ..base.languages import language_script
 from ..formats.documents import Layout
 from ..formats.text import join_lines
 from ..task import Track
-from .measures import among, key_set, measure
+from .measures import MEASURES, among, key_set, measure
 
 SPLITS = ("train", "dev", "test")
 MAX_LINE_CHARACTERS = 1_000_000
@@ -30,13 +30,16 @@ class Side:
     def of(cls, lines: Sequence[str], language: str, name: str, numbers: np.ndarray) -> Self:
         if max(map(len, lines), default=0) > MAX_LINE_CHARACTERS:
             row = next(n for n, line in enumerate(lines) if len(line) > MAX_LINE_CHARACTERS)
-            raise InputError(
-                f"{name}, line {numbers[row]}: more than the limit of {MAX_LINE_CHARACTERS:,} "
-                "characters. Put one segment on each line."
-            )
+            place, fix = f"{name}, line {numbers[row]}", "Put one segment on each line."
+            raise over_limit(place, f"{MAX_LINE_CHARACTERS:,} characters", fix)
         return cls(
             np.fromiter(lines, object, len(lines)), measure(lines, language_script(language))
         )
+
+    @classmethod
+    def joined(cls, sides: Sequence[Self]) -> Self:
+        lines = np.concatenate([np.empty(0, object), *(side.lines for side in sides)])
+        return cls(lines, np.concatenate([np.empty(0, MEASURES), *(s.measures for s in sides)]))
 
     @property
     def keys(self) -> np.ndarray:
@@ -57,24 +60,20 @@ class Corpus:
         cls,
         name: str,
         languages: tuple[str, str],
-        sources: Sequence[str],
-        references: Sequence[Sequence[str]],
+        texts: Sequence[Sequence[str]],
         layout: Layout | None = None,
         line_numbers: Sequence[int] | None = None,
     ) -> Self:
-        numbers = np.arange(1, len(sources) + 1) if line_numbers is None else np.array(line_numbers)
-        source = Side.of(sources, languages[0], name, numbers)
-        sides = (Side.of(lines, languages[1], name, numbers) for lines in references)
-        return cls(name, (source, *sides), numbers, layout)
+        """`texts` are the source and then each reference."""
+        numbers = np.array(line_numbers) if line_numbers else np.arange(1, len(texts[0]) + 1)
+        sides = (Side.of(lines, languages[n > 0], name, numbers) for n, lines in enumerate(texts))
+        return cls(name, tuple(sides), numbers, layout)
 
     @classmethod
     def load(cls, track: Track, split: str) -> Self:
-        sources = track.sources(split)
-        languages = (track.source_language, track.target_language)
-        layout = Layout.read(track.ids_path(split), len(sources))
-        return cls.of(
-            str(track.source_path(split)), languages, sources, track.references(split), layout
-        )
+        texts = [track.sources(split), *track.references(split)]
+        layout = Layout.read(track.ids_path(split), len(texts[0]))
+        return cls.of(str(track.source_path(split)), track.languages, texts, layout)
 
     @classmethod
     def pairs(cls, corpora: Sequence[Self]) -> Self:
@@ -84,13 +83,7 @@ class Corpus:
             for number, target in enumerate(corpus.references):
                 part = cls(corpus.name, (corpus.source, target), corpus.line_numbers)
                 parts.append(part.select(target.measures["words"] > 0) if number else part)
-        sides = tuple(
-            Side(
-                np.concatenate([part.sides[index].lines for part in parts]),
-                np.concatenate([part.sides[index].measures for part in parts]),
-            )
-            for index in (0, 1)
-        )
+        sides = tuple(Side.joined([part.sides[n] for part in parts]) for n in (0, 1))
         name = ", ".join(corpus.name for corpus in corpora)
         return cls(name, sides, np.concatenate([part.line_numbers for part in parts]))
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from ..base.errors import InputError
 from ..base.languages import names_language
-from ..formats.archive import is_litter, is_note, members, open_zip, suffix_of, zip_files
+from ..formats.archive import is_litter, is_note, members, suffix_of, zip_files
 from ..formats.detection import format_by_name
 from ..formats.text import MAX_FILE_BYTES, read_bytes
 
@@ -76,7 +76,7 @@ def _in_zip(path: Path) -> dict[str, File]:
         gzipped = name.lower().endswith(".gz")
         return next(members(name, read(), MAX_FILE_BYTES))[1] if gzipped else read()
 
-    readers = zip_files(str(path), open_zip(str(path), read_bytes(path), 2 * MAX_FILE_BYTES))
+    readers = zip_files(str(path), read_bytes(path), 2 * MAX_FILE_BYTES)
     return {
         name: File(f"{path}/{name}", partial(unpack, f"{path}/{name}", read))
         for name, read in readers.items()

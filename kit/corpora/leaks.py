@@ -11,7 +11,7 @@ from ..task import Task, Track
 from ..task.access import references_published
 from .corpus import Corpus
 from .ledger import given_out
-from .measures import NO_TEXT, among, key_set, measure
+from .measures import NO_TEXT, among, key_set
 from .record import TrackRecord
 
 
@@ -31,7 +31,7 @@ def revealed_rows(test: Corpus, known: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class TrackTest:
-    """A track's test set. It is `guarded` unless it is published or was added with --keep-leaks."""
+    """A track's test set. It is `guarded` unless it is published or keeps its leaks."""
 
     track: Track
     test: Corpus
@@ -80,13 +80,7 @@ class Surroundings:
         found: list[tuple[np.ndarray, str, TrackTest | None]] = []
         if guarded:
             reason = "references were published or given out by an earlier release"
-            rows = revealed_rows(test, self.public)
-            for side in test.references:
-                # An older ledger holds an escaped line with the escapes' names as its letters.
-                for row in np.flatnonzero(["&" in line for line in side.lines]):
-                    key = measure([side.lines[row].replace("&", " ")])["key"]
-                    rows[row] |= (among(key, self.public) & (key != side.keys[row]))[0]
-            found.append((rows, reason, None))
+            found.append((revealed_rows(test, self.public), reason, None))
         for other in self.others:
             name = other.track.name
             if other.guarded:
@@ -105,19 +99,19 @@ class Surroundings:
         clashes = sorted(self.clashes(test, guarded), key=lambda clash: -clash[0].sum())
         rows, reason, other = clashes[0]
         if 2 * self.clashing_rows(test, guarded).sum() <= len(test):
-            fix = "Pass --test-part 1/1 to leave those segments out of this track."
+            fix = "Pass `test_part=1/1` to leave those segments out of this track."
         elif other is None:
             fix = (
                 "A release cannot be taken back, so use other text. To give tracks disjoint "
-                "parts of one test set, add each with --test-part K/N before releasing."
+                "parts of one test set, add each with `test_part=K/N` before releasing."
             )
         elif other.part and other.part != "1/1":
-            fix = f"That track has part {other.part} of its test set: give --test-part another."
+            fix = f"That track has part {other.part} of its test set: give another `test_part=`."
         else:
             names = sorted({each.track.name for mask, _, each in clashes if each})
             fix = (
                 f"Give the tracks disjoint parts of the test set: add {' and '.join(names)} again "
-                "with --replace --test-part 1/2, and then this track with --test-part 2/2."
+                "with `replace=True` `test_part=1/2`, and then this track with `test_part=2/2`."
             )
         return InputError(
             f"{test.name}: {rows.sum():,} of {len(test):,} test {reason}, the first at line "

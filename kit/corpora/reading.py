@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 from pathlib import Path
+from typing import Any
 
-from ..base.errors import InputError
+from ..base.errors import InputError, over_limit
 from ..base.languages import language_name
-from ..formats.detection import detect, read_dataset
-from ..formats.documents import Dataset, Layout, segments_of
-from ..formats.jsonl import read_pairs
+from ..formats.detection import detect
+from ..formats.documents import Dataset, segments_of
+from ..formats.readers import read_dataset, read_pairs
 from ..formats.text import decode, drop_surplus_blanks, split_lines
 from ..formats.translations import source_lines
-from .columns import read_corpus_table
 from .corpus import Corpus
 from .file_sets import File, find_files
 
@@ -27,45 +27,37 @@ def read_corpus(
     for file in files:
         content = file.read()
         format = detect(file.name, content)
-        if format == "jsonl" and split == "train" and len(files) == 1:
-            pairs = list(read_pairs(file.name, content, languages))
+        if len(files) == 1 and split == "train" and format not in ("xml", "sgml"):
+            sides, lines = read_pairs(file.name, content, format, languages, columns)
             del content
-            sources, targets = ([pair[side] for pair in pairs] for side in (0, 1))
-            if pairs and not (any(sources) and any(targets)):
-                raise InputError(
-                    f'{file.name} holds no pairs. Give each line a "source" and a "target".'
-                )
-            return _checked(Corpus.of(file.name, languages, sources, [targets]))
-        if format not in ("text", "table"):
-            datasets.append(read_dataset(file.name, content, format, languages))
-        elif len(files) == 1:
-            corpus = read_corpus_table(file.name, content, languages, columns, split != "train")
-            return _checked(corpus)
-        elif format == "table":
+            return _corpus(file.name, languages, sides, line_numbers=lines)
+        if len(files) > 1 and format == "table":
             raise InputError(f"{file.name} is a table, which holds both sides. Give it alone.")
+        if len(files) == 1 or format != "text":
+            datasets.append(read_dataset(file.name, content, format, languages, columns=columns))
         else:
             text = decode(content, file.name)
             del content  # A large corpus is otherwise held three times over.
             texts[file] = split_lines(text)
             del text
+    name = files[0].name if len(files) == 1 else str(data)
     if datasets and texts:
-        raise InputError(f"{data} mixes WMT files with plain text. Give all in one format.")
+        raise InputError(f"{name} mixes WMT files with plain text. Give all in one format.")
     if datasets:
-        return _checked(_from_datasets(str(data), datasets, languages))
-    sources, *references = _aligned(texts)
-    return _checked(Corpus.of(str(data), languages, sources, references))
+        return _from_datasets(name, datasets, languages)
+    return _corpus(name, languages, _aligned(texts))
 
 
-def _checked(corpus: Corpus) -> Corpus:
-    if not len(corpus):
-        raise InputError(f"{corpus.name} holds no text. Check the file and the direction.")
-    _require_few_references(corpus.name, len(corpus.references))
-    return corpus
+def _corpus(name: str, languages: tuple[str, str], sides: list[list[str]], **places: Any) -> Corpus:
+    if not sides[0]:
+        raise InputError(f"{name} holds no text. Check the file and the direction.")
+    _require_few_references(name, len(sides) - 1)
+    return Corpus.of(name, languages, sides, **places)
 
 
 def _require_few_references(name: str, count: int) -> None:
     if count > MAX_REFERENCES:
-        raise InputError(f"{name} has more than the limit of {MAX_REFERENCES} references.")
+        raise over_limit(name, f"{MAX_REFERENCES} references")
 
 
 def _aligned(texts: dict[File, list[str]]) -> list[list[str]]:
@@ -97,5 +89,7 @@ def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str
     _require_few_references(name, max(map(len, found.values()), default=0))
     # Translators differ between documents, so each segment's references move up to fill gaps.
     references = [list(lines) for lines in zip_longest(*found.values(), fillvalue="")]
-    layout = Layout(layout.dataset or "-".join(languages), layout.documents)
-    return Corpus.of(name, languages, sources, references or [[""] * len(sources)], layout)
+    layout.dataset = layout.dataset or "-".join(languages)
+    sides = [sources, *(references or [[""] * len(sources)])]
+    kept = None if datasets[0].positional else layout
+    return _corpus(name, languages, sides, layout=kept, line_numbers=datasets[0].row_lines)

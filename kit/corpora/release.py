@@ -116,7 +116,7 @@ def _checked_keys(path: Path, tests: list[TrackTest]) -> np.ndarray:
             raise InputError(
                 f"{path}, line {rows.argmax() + 1}: this is a hidden reference of "
                 f"{each.track.name} ({rows.sum():,} in all). Add the track that the file belongs "
-                "to again, with `mtkit task add --replace`, which removes them."
+                "to again, with `replace=True`, which removes them."
             )
     return keys
 

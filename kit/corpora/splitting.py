@@ -50,7 +50,7 @@ def held_out_rows(
             cause = (
                 "A release or another track's test set has given the rest away: use new text."
                 if split == "test" and exposed.any()
-                else f"Give more text, a smaller --{split}-size, or --{split} DATA."
+                else f"Give more text, a smaller `{split}_size=`, or `{split}=DATA`."
             )
             raise InputError(
                 f"{corpus.name}: only {wanted - room:,} of {len(corpus):,} pairs can go to a "
@@ -84,7 +84,7 @@ def _shuffled(keys: np.ndarray, seed: int) -> np.ndarray:
 def parse_part(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"\s*(\d{1,4})\s*(?:/|of)\s*(\d{1,4})\s*", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
-        raise InputError(f"'{text}' is not a part. Write --test-part 1/2 for the first of two.")
+        raise InputError(f"'{text}' is not a part. Write `test_part=1/2` for the first of two.")
     return int(match[1]), int(match[2])
 
 

@@ -40,7 +40,7 @@ class AddedTrack:
         if self.lost_splits:
             lost = " or ".join(self.lost_splits)
             lines.append(
-                f"The track no longer has a {lost} set: --replace uses only what is given."
+                f"The track no longer has a {lost} set: `replace=True` uses only what is given."
             )
         if self.old_files:
             lines.append(f"The files as they were are in {self.old_files}.")

@@ -52,7 +52,7 @@ def add_track(
     track = Track(folder, "-".join(languages), *languages)
     trains = [train] if isinstance(train, str | Path) else list(train)
     if "" in (*trains, dev, test):  # as from a shell variable that was never set
-        raise InputError("--train, --dev or --test is given an empty name. Name the data.")
+        raise InputError("`train=`, `dev=` or `test=` is given an empty name. Name the data.")
     data = {"train": trains, "dev": [dev] if dev else [], "test": [test] if test else []}
     sizes = {} if test else {"test": test_size} | ({} if dev else {"dev": dev_size})
     keep = [name.strip().lower().replace("_", "-") for name in keep]
@@ -60,7 +60,7 @@ def add_track(
     _check_request(track, data, keep, part is not None)
     for split, size in (("test", test_size), ("dev", dev_size)):
         if size is not None and (size < 1 or split not in sizes):
-            raise InputError(f"--{split}-size is 1 or more, for a {split} set cut from --train.")
+            raise InputError(f"`{split}_size=` is 1 or more, for a set cut from `train=`.")
     exists = (folder / RULES_FILE).exists()
     if exists:
         _require_room(Task.open(folder), track, replace)
@@ -107,9 +107,9 @@ def _check_request(
     if track.source_language == track.target_language:
         raise InputError(f"'{track.name}' names one language twice. Name two, as in 'bn-en'.")
     if not data["train"] and not data["test"]:
-        raise InputError("Give --train DATA to split, --test DATA to score on, or both.")
+        raise InputError("Give `train=DATA` to split, `test=DATA` to score on, or both.")
     if has_part and not data["test"]:
-        raise InputError("--test-part takes a part of --test DATA. Give that too, or leave it out.")
+        raise InputError("`test_part=` takes a part of `test=DATA`. Give both, or neither.")
     if track.folder.exists() and not track.folder.is_dir():
         raise InputError(f"{track.folder} is a file. Name a folder for the task.")
     for name in keep:
@@ -121,7 +121,7 @@ def _require_room(task: Task, track: Track, replace: bool) -> None:
     if task.private and track.name in task.rules.tracks and track.public.exists() and not replace:
         raise InputError(
             f"{task.folder} has a track {track.name} already. To build it anew from this data, "
-            "pass --replace; its old files are kept under private/replaced/."
+            "pass `replace=True`; its old files are kept under private/replaced/."
         )
 
 

@@ -13,7 +13,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..base.errors import InputError
 from ..base.languages import language_code
-from ..task import Track
 from .text import read_bytes
 
 FORMAT = 1
@@ -57,9 +56,6 @@ class Version:
     name: str = ""
     segments: dict[Key, str] = field(default_factory=dict)
 
-    def is_in(self, language: str) -> bool:
-        return may_be(self.language, language)
-
 
 @lru_cache(maxsize=256)
 def may_be(tag: str, language: str) -> bool:
@@ -82,11 +78,6 @@ class Layout:
     def numbered(cls, dataset: str, count: int) -> Self:
         """For text that came without ids: each line's id is its number."""
         return cls(dataset, [Document(str(number)) for number in range(1, count + 1)])
-
-    @classmethod
-    def of(cls, track: Track, split: str) -> Self:
-        count = len(track.sources(split))
-        return cls.read(track.ids_path(split), count) or cls.numbered(track.name, count)
 
     @classmethod
     def read(cls, path: Path, count: int) -> Self | None:
@@ -140,13 +131,29 @@ class Dataset:
     layout: Layout
     versions: list[Version]
     positional: bool = False
+    row_lines: list[int] | None = None  # In a table, each segment's line.
 
     def having(self, role: Role, language: str | None = None) -> list[Version]:
         return [
             version
             for version in self.versions
-            if version.role == role and (language is None or version.is_in(language))
+            if version.role == role and (language is None or may_be(version.language, language))
         ]
+
+
+@dataclass(frozen=True)
+class SourceText:
+    """What a system is given to translate."""
+
+    languages: tuple[str, str]
+    lines: list[str]
+    layout: Layout
+
+
+def plain_id(id: object) -> str:
+    """A spreadsheet or pandas can save 7 as 7.0."""
+    text = str(id).strip()
+    return text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text
 
 
 def describe(key: Key) -> str:

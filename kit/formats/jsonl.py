@@ -1,13 +1,14 @@
 """WMT's JSONL (2025 onward): each line is a whole document, or one sentence with its id."""
 
 import json
+import re
 from collections.abc import Iterator
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
-from ..base.errors import InputError
+from ..base.errors import InputError, over_limit
+from .delimited import Rows
 from .documents import (
-    MAX_SEGMENTS,
     WHOLE,
     Dataset,
     Document,
@@ -17,9 +18,10 @@ from .documents import (
     add_segment,
     may_be,
     one_line,
+    plain_id,
     split_document,
 )
-from .rows import language_names, output_names, plain_id
+from .headings import meaning
 from .streaming import require_few_lines, stream_lines
 from .table import heading
 from .text import decode
@@ -28,19 +30,16 @@ MAX_ARRAY_BYTES = 16 * 2**20
 
 _DECODER = json.JSONDecoder(strict=False)
 _FIX = "Write one whole {…} object on each line."
+_NUMBERED = re.compile(r"\d|(?<=[a-z])[A-D]$|[\W_][a-dA-D]$")
 _IDS = ("doc_id", "sent_id", "id")
 _LABELS = (*_IDS, "seg_id", "src_lang", "tgt_lang", "dataset_id", "collection_id", "domain", "refs")
-_SOURCES = ("src_text", "source_doc", "source", "src")
 _REFERENCES = ("target", "reference", "ref", "tgt_text", "tgt", "trg")
-_HYPOTHESES = ("hypothesis", "pred", "prediction", "predicted", "hyp")
 
 # A line's fields that are not null, by role or by one of `_LABELS`.
 _Entry = dict[str, Any]
 
 
-def read_jsonl(
-    name: str, data: bytes, languages: tuple[str, str], limit: int = MAX_SEGMENTS
-) -> Dataset:
+def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -> Dataset:
     """One file can hold many language pairs: lines for other target languages are passed over."""
     require_few_lines(name, data, limit)
     dataset = ""
@@ -91,15 +90,15 @@ def read_jsonl(
             document.separator = "\n\n" if "\n\n" in first.replace("\r", "") else "\n"
             document.attributes |= {"tgt_lang": target} if target else {}
         if max(count, segments) > limit:
-            raise InputError(f"{name} has more than the limit of {limit:,} segments. Split it.")
+            raise over_limit(name, f"{limit:,} segments", "Split it.")
     if not documents:
         found = f' Its "tgt_lang" is {", ".join(sorted(others)[:9])}.' if others else ""
         raise InputError(f"{name} has no lines to read.{found} Check that it is the right file.")
     return Dataset(Layout(dataset, list(documents.values())), list(versions.values()), positional)
 
 
-def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tuple[str, str]]:
-    """Training pairs. They need no ids, so millions take no more memory than their text."""
+def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
+    """Each training pair with its line."""
     for line, entry in _entries(name, data, languages):
         if not all(map(may_be, _languages(entry), languages)):
             continue
@@ -112,9 +111,9 @@ def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[t
         parts = split_document(source) if "\n" in source else [source]
         for target in targets or [""]:
             if len(parts) > 1 and len(found := split_document(target, len(parts))) == len(parts):
-                yield from zip(parts, found, strict=True)
+                yield from ((line, list(pair)) for pair in zip(parts, found, strict=True))
             else:
-                yield one_line(source), one_line(target)
+                yield line, [one_line(source), one_line(target)]
 
 
 def _languages(entry: _Entry) -> tuple[str, str]:
@@ -143,26 +142,14 @@ def _texts(
 
 
 @lru_cache(maxsize=16)
-def _field_names(languages: tuple[str, str]) -> dict[str, tuple[int, str]]:
-    """Each known key's rank and field. Beside `bn`, `source` says where the text is from."""
-    keys = {
-        **{label: [label] for label in _LABELS},
-        "src": [*language_names(languages[0]), *_SOURCES],
-        "ref": [*language_names(languages[1]), *_REFERENCES],
-        "hyp": [*_HYPOTHESES, *output_names(languages[1])],
-    }
-    names: dict[str, tuple[int, str]] = {}
-    for field, spellings in keys.items():
-        for spelling in spellings:
-            names.setdefault(heading(spelling), (len(names), field))
-    return names
-
-
 def _fields(keys: tuple[str, ...], languages: tuple[str, str]) -> list[tuple[str, str]]:
     """Each known key with its field. Of several for one field, the one that counts is last."""
-    names = _field_names(languages)
-    known = sorted((names[heading(key)], key) for key in keys if heading(key) in names)
-    return [(key, field) for (_, field), key in reversed(known)]
+    labels = {heading(label): label for label in _LABELS}
+    found = {key: labels[heading(key)] for key in keys if heading(key) in labels}
+    # `ref2` is one of several references, which belong in "refs".
+    texts = (key for key in keys if key not in found and not _NUMBERED.search(key))
+    ranked = sorted((each, key) for key in texts if (each := meaning(key, languages)))
+    return [*found.items(), *((key, each.role) for each, key in reversed(ranked))]
 
 
 def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tuple[int, _Entry]]:
@@ -170,7 +157,6 @@ def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tup
     is_array = data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     if is_array and len(data) > MAX_ARRAY_BYTES:
         raise InputError(f"{name} is a JSON array over the limit of 16 MiB. {_FIX}")
-    fields = lru_cache(maxsize=16)(partial(_fields, languages=languages))
     for line, content in enumerate(
         [decode(data, name)] if is_array else stream_lines(name, data), 1
     ):
@@ -182,7 +168,7 @@ def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tup
                 raise InputError(f"{name}, line {place}: this is not an object. {_FIX}")
             if isinstance(entry.get("translation"), dict):  # Hugging Face's, by language.
                 entry |= entry.pop("translation")
-            known = fields(tuple(entry))
+            known = _fields(tuple(entry), languages)
             yield place, {field: entry[key] for key, field in known if entry[key] is not None}
 
 

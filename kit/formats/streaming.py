@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from functools import partial
 
-from ..base.errors import InputError
+from ..base.errors import over_limit
 from .text import decode
 
 MAX_LINE_CHARACTERS = 2**22
@@ -13,9 +13,7 @@ MAX_LINE_CHARACTERS = 2**22
 def require_few_lines(name: str, data: bytes, limit: int) -> None:
     """Refuse a file before any object is made for its lines."""
     if max(data.count(b"\n"), data.count(b"\r")) > limit:
-        raise InputError(
-            f"{name} has more than the limit of {limit:,} lines. Check that it is the right file."
-        )
+        raise over_limit(name, f"{limit:,} lines")
 
 
 def stream_lines(name: str, data: bytes) -> Iterator[str]:
@@ -27,10 +25,8 @@ def stream_lines(name: str, data: bytes) -> Iterator[str]:
             if "\0" in line:
                 raise UnicodeError
             if len(line) == MAX_LINE_CHARACTERS:
-                raise InputError(
-                    f"{name}, line {number}: more than the limit of {MAX_LINE_CHARACTERS:,} "
-                    "characters. Put one segment or document on each line."
-                )
+                fix = "Put one segment or document on each line."
+                raise over_limit(f"{name}, line {number}", f"{len(line):,} characters", fix)
             # Files that were joined keep a byte order mark each.
             yield line.removeprefix("\ufeff")
     except UnicodeError:

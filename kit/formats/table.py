@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..base.atomic import write_text
-from ..base.errors import InputError
+from ..base.errors import InputError, over_limit
 from . import delimited
 from .archive import MAX_UNPACKED_BYTES, is_zip
 from .delimited import MAX_COLUMNS, Rows
@@ -55,7 +55,7 @@ class Sheet:
         self.name = name
         self._read = read
         self._max_rows = max_rows
-        self._is_text = is_text
+        self.is_text = is_text
         self.sample: list[Row] = []
         # It comes again if this turns out to be the way to read the file.
         self.error: InputError | None = None
@@ -68,20 +68,15 @@ class Sheet:
         """The rows under line `below` that hold anything, with their cells trimmed."""
         for count, (line, raw) in enumerate(self._read()):
             if len(raw) > MAX_COLUMNS:
-                raise InputError(
-                    f"{self.name}, line {line}: more than the limit of {MAX_COLUMNS:,} columns. "
-                    "Delete the columns that are not used."
-                )
+                fix = "Delete the columns that are not used."
+                raise over_limit(f"{self.name}, line {line}", f"{MAX_COLUMNS:,} columns", fix)
             cells = list(map(str.strip, raw))
             if any(cells) and line > below:
                 if count > self._max_rows:
-                    raise InputError(
-                        f"{self.name} has more than the limit of {self._max_rows:,} rows. "
-                        "Check that it is the right file."
-                    )
+                    raise over_limit(self.name, f"{self._max_rows:,} rows")
                 while not cells[-1]:
                     cells.pop()
-                yield Row(line, cells, len(raw) * self._is_text)
+                yield Row(line, cells, len(raw) * self.is_text)
 
     def body(self, header: Row) -> Iterator[Row]:
         """The rows under a header. A longer row would lose text, so it is refused."""
@@ -98,6 +93,12 @@ class Sheet:
                 )
             if row.cells != header.cells:
                 yield row
+
+    @property
+    def header_rows(self) -> list[Row]:
+        """The rows that may be the header. A one-word title can be a column's name too."""
+        least = min(2, self.width)
+        return [row for row in self.sample[:HEADER_ROWS] if len(row.cells) >= least]
 
     @property
     def width(self) -> int:
@@ -142,30 +143,32 @@ def sheets(
     return sorted(found, key=lambda sheet: -round(sheet.regularity, 1))
 
 
+def named_places(name: str, row: Row, columns: Mapping[str, Iterable[str]]) -> dict[str, int]:
+    """The place of each column that the row names, by its own name or by another."""
+    cells = [heading(cell) for cell in row.cells]
+    places: dict[str, int] = {}
+    for key, others in columns.items():
+        found = (cells.index(each) for each in map(heading, (key, *others)) if each in cells)
+        if (place := next((n for n in found if n not in places.values()), None)) is not None:
+            places[key] = place
+            if cells.count(cells[place]) > 1:
+                raise InputError(
+                    f"{name}, line {row.line}: two columns are called '{row.cells[place]}'. "
+                    "Keep one."
+                )
+    return places
+
+
 def find_header(
     candidates: Sequence[Sheet],
     columns: Mapping[str, Iterable[str]],
     optional: Collection[str] = (),
 ) -> tuple[Sheet, Row, dict[str, int]] | None:
     """The first row that names every column that is not optional, and each column's place."""
-    names = {key: [heading(name) for name in (key, *others)] for key, others in columns.items()}
     for sheet in candidates:
-        for row in sheet.sample[:HEADER_ROWS]:
-            cells = [heading(cell) for cell in row.cells]
-            places: dict[str, int] = {}
-            for key, accepted in names.items():
-                free = (n for n in accepted if n in cells and cells.index(n) not in places.values())
-                if (found := next(free, None)) is not None:
-                    places[key] = cells.index(found)
-            # A one-word title can be a column's name too.
-            is_title = len(row.cells) == 1 < sheet.width
-            if places and not is_title and all(key in places or key in optional for key in names):
-                for place in places.values():
-                    if cells.count(cells[place]) > 1:
-                        raise InputError(
-                            f"{sheet.name}, line {row.line}: two columns are called "
-                            f"'{row.cells[place]}'. Keep one."
-                        )
+        for row in sheet.header_rows:
+            places = named_places(sheet.name, row, columns)
+            if places and all(key in places or key in optional for key in columns):
                 return sheet, row, places
     return None
 

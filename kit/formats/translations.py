@@ -8,24 +8,24 @@ from pathlib import Path
 from ..base.atomic import write_text
 from ..base.errors import InputError
 from ..base.languages import language_name
-from ..task import Track
 from .archive import is_note, members, suffix_of
-from .detection import detect, format_by_name, read_dataset
+from .detection import detect, format_by_name
 from .documents import (
     WHOLE,
     Dataset,
     Key,
     Layout,
     Role,
+    SourceText,
     Version,
     describe,
     one_line,
     segments_of,
 )
 from .jsonl import write_jsonl
-from .rows import read_rows
+from .readers import read_dataset
 from .streaming import require_few_lines
-from .table import sheets, write_table
+from .table import write_table
 from .text import MAX_FILE_BYTES, decode, read_bytes, split_lines, write_lines
 from .wmt import write_sgml, write_xml
 
@@ -36,32 +36,33 @@ _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z")
 _FIRST_CELL = re.compile(r"([^\t,;|]{1,200}+)(?:[\t,;]|\|(?!\|))")
 
 
-def read_translations(name: str, data: bytes, track: Track, split: str) -> list[str]:
-    """One translation for each line of the split. Plain text comes back as it is, uncounted."""
+def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
+    """One translation for each line of the source. Plain text comes back as it is, uncounted."""
     name, data = only_member(name, data, MAX_RUN_BYTES)
-    format = detect(name, data)
-    language = track.target_language
+    format, layout = detect(name, data), source.layout
     if format == "text":
         require_few_lines(name, data, MAX_RUN_SEGMENTS)
         lines = split_lines(decode(data, name))
         # Scoring "17<tab>text" as text would give a wrong score and no complaint.
-        if not _has_id_column(lines, track, split):
+        if not _has_id_column(lines, source):
             return lines
-    layout = Layout.of(track, split)
-    if format in ("text", "table"):
-        dataset = _read_table(name, data, "hyp", language)
-    else:
-        dataset = read_dataset(
-            name, data, format, (track.source_language, language), MAX_RUN_SEGMENTS
-        )
-    segments = _only_system(name, dataset, language)
+    dataset = read_dataset(
+        name,
+        data,
+        format,
+        source.languages,
+        role="hyp",
+        limit=MAX_RUN_SEGMENTS,
+        max_bytes=MAX_RUN_BYTES,
+    )
+    segments = _only_system(name, dataset, source.languages[1])
     if dataset.positional:
         return _as_they_stand(name, segments, layout)
     # A test suite has no references, so a track may have left it out.
     known = {document.id for document in layout.documents}
     suites = {d.id for d in dataset.layout.documents if "testsuite" in d.attributes} - known
     segments = {key: text for key, text in segments.items() if key[0] not in suites}
-    return _in_order(name, segments, layout, numbered=not track.ids_path(split).is_file())
+    return _in_order(name, segments, layout)
 
 
 def translate_file(
@@ -79,21 +80,14 @@ def translate_file(
     format = detect(name, data)
     if format == "text":
         lines = split_lines(decode(data, name))
-        if format_by_name(output.name) == "text":
-            write_lines(output, translate(lines))
-            return
         layout = Layout.read(source.with_suffix(".ids.json"), len(lines))
-        layout = layout or Layout.numbered(
-            "test" if str(source) == "-" else source.stem, len(lines)
-        )
+        layout = layout or Layout.numbered("", len(lines))
     else:
-        if format == "table":
-            dataset = _read_table(name, data, "src", source_language)
-        else:
-            dataset = read_dataset(name, data, format, (source_language, target_language))
+        dataset = read_dataset(name, data, format, (source_language, target_language), role="src")
         layout, lines = source_lines(name, dataset, source_language)
         stated = dataset.having("src", source_language or None)[0].language
         source_language = source_language if stated in ("", "any") else stated
+    layout.dataset = layout.dataset or ("test" if str(source) == "-" else source.stem)
     hypothesis = layout.version("hyp", target_language, translate(lines), system)
     _write(output, layout, layout.version("src", source_language, lines), hypothesis)
 
@@ -139,7 +133,7 @@ def source_lines(name: str, dataset: Dataset, language: str) -> tuple[Layout, li
     return layout, [segments[key] for key in layout.keys]
 
 
-def _has_id_column(lines: list[str], track: Track, split: str) -> bool:
+def _has_id_column(lines: list[str], source: SourceText) -> bool:
     """Whether most lines start with an id of their own and a separator, unlike the source's."""
 
     def leads(texts: list[str]) -> list[str]:
@@ -148,17 +142,12 @@ def _has_id_column(lines: list[str], track: Track, split: str) -> bool:
     found = leads(lines)
     if 2 * len(found) <= len(lines):
         return False
-    ids = {part for key in Layout.of(track, split).keys for part in key}
+    ids = {part for key in source.layout.keys for part in key}
     counts = [
         sum(lead in ids or lead.isdecimal() for lead in each)
-        for each in (found, leads(track.sources(split)))
+        for each in (found, leads(source.lines))
     ]
     return 2 * (counts[0] - counts[1]) > len(lines)
-
-
-def _read_table(name: str, data: bytes, role: Role, language: str) -> Dataset:
-    candidates = sheets(name, data, max_rows=MAX_RUN_SEGMENTS, limit=MAX_RUN_BYTES)
-    return read_rows(name, candidates, role, language)
 
 
 def _only_system(name: str, dataset: Dataset, language: str) -> dict[Key, str]:
@@ -196,8 +185,9 @@ def _as_they_stand(name: str, given: dict[Key, str], layout: Layout) -> list[str
     return list(map(one_line, given.values()))
 
 
-def _in_order(name: str, given: dict[Key, str], layout: Layout, numbered: bool) -> list[str]:
+def _in_order(name: str, given: dict[Key, str], layout: Layout) -> list[str]:
     keys = layout.keys
+    numbered = keys == Layout.numbered("", len(keys)).keys
     documents = {document for document, _ in given}
     if given.keys() != set(keys):
         # XML numbers its segments, and has a document for each line of a text without ids.

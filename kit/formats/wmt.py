@@ -9,15 +9,7 @@ from itertools import groupby
 from xml.parsers import expat
 
 from ..base.errors import InputError
-from .documents import (
-    MAX_SEGMENTS,
-    Dataset,
-    Document,
-    Layout,
-    Role,
-    Version,
-    add_segment,
-)
+from .documents import MAX_SEGMENTS, Dataset, Document, Layout, Role, Version, add_segment
 from .text import decode
 
 MAX_DEPTH = 32

@@ -2,8 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,61 +12,43 @@ from openpyxl import Workbook, load_workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
 from ..base.atomic import replacing
-from ..base.errors import InputError
-from .archive import open_zip, zip_files
+from ..base.errors import over_limit
+from .archive import reading, zip_files
 from .delimited import MAX_COLUMNS, Rows
 
 MAX_SHEETS = 10
 _EXCEL_ROWS = 2**20
 _TAGS_PER_ROW = 10
-
-
-@dataclass
-class _Budget:
-    """What all sheets have given. A small file can spread cells far apart, or repeat one text."""
-
-    max_cells: int
-    max_characters: int
-    cells: int = 0
-    characters: int = 0
+# openpyxl raises all kinds of error on a damaged file.
+_reading = partial(reading, errors=(Exception,), fix="Save it again, as xlsx or CSV.")
 
 
 def readings(name: str, data: bytes, limit: int, max_rows: int) -> list[Callable[[], Rows]]:
     """A reader for each visible sheet. A formula gives the value that was saved with it."""
-    parts = zip_files(name, open_zip(name, data, limit))
+    parts = zip_files(name, data, limit)
     if sum(read().count(b"<") for read in parts.values()) > (most := _TAGS_PER_ROW * max_rows):
-        raise InputError(f"{name} has more than the limit of {most:,} XML tags. Save it as CSV.")
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except Exception as error:  # noqa: BLE001 - openpyxl raises all kinds on a damaged file.
-        raise _unreadable(name, error) from None
+        raise over_limit(name, f"{most:,} XML tags", "Save it as CSV.")
+    with _reading(name), warnings.catch_warnings(action="ignore"):
+        workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)
+    # Of all sheets together: a small file can spread cells far apart, or repeat one text.
+    cells = characters = 0
+
+    def rows(worksheet: Any) -> Rows:
+        nonlocal cells, characters
+        worksheet.reset_dimensions()  # The size that a sheet declares is often wrong.
+        with _reading(name):
+            for line, values in enumerate(islice(worksheet.values, _EXCEL_ROWS), 1):
+                row = list(map(_text, values[: MAX_COLUMNS + 1]))
+                cells, characters = cells + len(values), characters + sum(map(len, row))
+                if cells > most or characters > limit:
+                    amount = f"{most:,} cells or {limit:,} characters"
+                    fix = "Copy the table alone to a new workbook."
+                    raise over_limit(f"{name}, line {line}", amount, fix)
+                if row:
+                    yield line, row
+
     visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-    budget = _Budget(most, limit)
-    return [partial(_rows, name, worksheet, budget) for worksheet in visible[:MAX_SHEETS]]
-
-
-def _rows(name: str, worksheet: Any, budget: _Budget) -> Rows:
-    for line, values in enumerate(_values(name, worksheet), 1):
-        row = list(map(_text, values[: MAX_COLUMNS + 1]))
-        budget.cells += len(values)
-        budget.characters += sum(map(len, row))
-        if budget.cells > budget.max_cells or budget.characters > budget.max_characters:
-            raise InputError(
-                f"{name}, line {line}: more than the limit of {budget.max_cells:,} cells or "
-                f"{budget.max_characters:,} characters. Copy the table alone to a new workbook."
-            )
-        if row:
-            yield line, row
-
-
-def _values(name: str, worksheet: Any) -> Iterator[Sequence[object]]:
-    # The size that a sheet declares is often wrong.
-    worksheet.reset_dimensions()
-    try:
-        yield from islice(worksheet.values, _EXCEL_ROWS)
-    except Exception as error:  # noqa: BLE001
-        raise _unreadable(name, error) from None
+    return [partial(rows, worksheet) for worksheet in visible[:MAX_SHEETS]]
 
 
 def _text(value: object) -> str:
@@ -75,10 +56,6 @@ def _text(value: object) -> str:
         return str(int(value))
     # Excel's spelling of a carriage return, which openpyxl leaves as it is.
     return "" if value is None else str(value).replace("_x000D_", "\r")
-
-
-def _unreadable(name: str, error: Exception) -> InputError:
-    return InputError(f"{name} is not a readable workbook ({error}). Save it as xlsx or CSV.")
 
 
 def write_workbook(path: Path, rows: Iterable[Sequence[str]]) -> None:

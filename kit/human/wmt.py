@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..formats.documents import Layout
 from ..formats.table import find_header, read_table, sheets
 from ..formats.text import decode, join_lines, read_bytes, split_lines
 from ..store.connection import stamp, writing
@@ -153,7 +152,7 @@ def _lines(track: Track, segments: Sequence[tuple[int, int] | str]) -> list[int]
     Documents are numbered from 1 in the order of their ids, not of the test set. That is taken
     as shown only if every document has just the segments that were scored.
     """
-    layout = Layout.of(track, "test")
+    layout = track.source_text("test").layout
     line_of = {key: line for line, key in enumerate(layout.keys)}
     documents = sorted(
         layout.documents, key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(12), each.id)

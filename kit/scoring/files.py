@@ -81,8 +81,9 @@ def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | No
     format: Format = "text"
     # Markup can have the right number of lines, and would then get a meaningless score.
     if path.suffix.lower() in _TABLE_SUFFIXES or re.match(rb"(?:\xef\xbb\xbf)?\s*[<{]", data):
-        from ..formats.detection import detect, read_dataset
+        from ..formats.detection import detect
         from ..formats.documents import segments_of
+        from ..formats.readers import read_dataset
 
         format = detect(label, data)
     if format == "text":

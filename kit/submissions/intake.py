@@ -81,7 +81,7 @@ def check(upload: Upload, track: Track, split: str) -> Verdict:
     if len(content) > MAX_UPLOAD_BYTES:
         raise BadFile(f"{name} is over the limit of {MAX_UPLOAD_BYTES >> 20} MiB. Send one run.")
     try:
-        hypotheses = read_translations(name, content, track, split)
+        hypotheses = read_translations(name, content, track.source_text(split))
     except InputError as error:
         raise BadFile(str(error)) from None
     verdict = check_lines(name, hypotheses, track, split, baseline=upload.baseline)

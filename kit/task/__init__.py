@@ -11,6 +11,7 @@ from ..base.atomic import write_text
 from ..base.errors import InputError, unknown
 from ..base.hashing import digest
 from ..base.staging import Staging
+from ..formats.documents import Layout, SourceText
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -32,6 +33,10 @@ class Track:
     name: str
     source_language: str
     target_language: str
+
+    @property
+    def languages(self) -> tuple[str, str]:
+        return self.source_language, self.target_language
 
     @property
     def public(self) -> Path:
@@ -72,6 +77,12 @@ class Track:
             )
             raise InputError(f"{self.folder}: track {self.name} has no {split} set. {fix}")
         return read_lines(self.source_path(split))
+
+    def source_text(self, split: str) -> SourceText:
+        """The sources with their ids, which are the lines' numbers if the split came with none."""
+        lines = self.sources(split)
+        layout = Layout.read(self.ids_path(split), len(lines))
+        return SourceText(self.languages, lines, layout or Layout.numbered(self.name, len(lines)))
 
     def references(self, split: str) -> list[list[str]]:
         """One list of segments for each reference. For `train`, the targets are the only one."""

@@ -51,7 +51,10 @@ def test_every_format_holds_the_same_translation(task, tmp_path):
     expected = baselines.load(tmp_path / "run").translate(track.sources("test"))
     for suffix in ("txt", "tsv", "xml", "sgm", "jsonl"):
         translate(tmp_path / "run", track.source_path("test"), output := tmp_path / f"out.{suffix}")
-        assert read_translations(output.name, output.read_bytes(), track, "test") == expected
+        assert (
+            read_translations(output.name, output.read_bytes(), track.source_text("test"))
+            == expected
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,8 @@
 import pytest
 
 from mtkit.base.errors import InputError
-from mtkit.corpora.ledger import note_given_out
-from mtkit.corpora.measures import measure
 from mtkit.corpora.release import release
 from mtkit.corpora.tracks import add_track
-from mtkit.formats.documents import Layout
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.task import Task
 
@@ -39,11 +36,6 @@ def test_moses_escapes_hide_no_leak(folder, splits, sentences):
     write_lines(splits["test"].with_suffix(".bn"), ["নতুন"])
     write_lines(splits["test"].with_suffix(".en"), [escaped])
     assert add_track(folder, "bn-en", **splits).record.count("train", "leak") == 1
-
-    # A ledger from before escapes were decoded.
-    note_given_out(Task.open(folder), measure([escaped.replace("&", " ")])["key"])
-    with pytest.raises(InputError, match="given out by an earlier release"):
-        add_track(folder, "bn-en", **splits, replace=True)
 
 
 def test_the_persian_set_loses_over_a_thousand(data, folder):
@@ -90,7 +82,7 @@ def test_a_source_that_is_a_hidden_reference_is_refused_and_the_advice_works(
     before = snapshot(folder)
     for part in (None, "2/2"):
         with pytest.raises(
-            InputError, match=f"add {pairs[0]} again with --replace --test-part 1/2"
+            InputError, match=f"add {pairs[0]} again with `replace=True` `test_part=1/2`"
         ):
             add_track(folder, pairs[1], **splits, test_part=part)
     assert snapshot(folder) == before
@@ -111,10 +103,10 @@ def test_what_a_release_gave_out_is_never_a_hidden_reference(folder, splits, cor
     add_track(folder, "bn-en", **splits)
     release(folder, tmp_path / "r.zip")
     add_track(folder, "bn-en", test=corpus("fresh", range(300, 310)), replace=True)
-    with pytest.raises(InputError, match=r"earlier release.*--test-part"):
+    with pytest.raises(InputError, match=r"earlier release.*test_part="):
         add_track(folder, "ta-en", test=splits["dev"])
     mixed = corpus("mixed", [400, 5, 401])
-    with pytest.raises(InputError, match=r"1 of 3.*earlier release.*line 2.*--test-part 1/1"):
+    with pytest.raises(InputError, match=r"1 of 3.*earlier release.*line 2.*test_part=1/1"):
         add_track(folder, "ta-en", test=mixed)
     assert len(add_track(folder, "ta-en", test=mixed, test_part="1/1").track.sources("test")) == 2
 
@@ -134,5 +126,5 @@ def test_parts_keep_documents_whole(data, folder):
     test = data / "wmt21-bn-hi" / "florestest2021.hi-bn.all.xml"
 
     tracks = [add_track(folder / k, "hi-bn", test=test, test_part=f"{k}/2").track for k in "12"]
-    one, two = ({key[0] for key in Layout.of(track, "test").keys} for track in tracks)
+    one, two = ({key[0] for key in track.source_text("test").layout.keys} for track in tracks)
     assert one.isdisjoint(two) and sum(len(track.sources("test")) for track in tracks) == 509

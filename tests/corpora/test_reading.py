@@ -10,9 +10,10 @@ from openpyxl import Workbook
 from mtkit.base.errors import InputError
 from mtkit.corpora.reading import read_corpus
 from mtkit.corpora.tracks import add_track
+from mtkit.formats.documents import Layout, SourceText
 from mtkit.formats.table import write_table
 from mtkit.formats.text import join_lines, read_lines
-from mtkit.formats.translations import read_translations
+from mtkit.formats.translations import read_translations, translate_file
 
 BANGLA = ["নৌকা দেরি করছে।", "আমরা অপেক্ষা করি।", "বৃষ্টি পড়ছে।"]
 ENGLISH = ["The boat is late.", 'We wait, "calmly".', "It rains."]
@@ -108,15 +109,35 @@ def test_a_table_with_references_and_ids(tmp_path):
     assert layout.keys == [("a", "1"), ("a", "2"), ("b", "1")]
 
 
+@pytest.mark.parametrize("ids", ["aab", "abc", "aba"])
+def test_a_repeated_doc_id_means_the_same_in_a_corpus_a_source_and_a_run(tmp_path, folder, ids):
+    path = tmp_path / "t.tsv"
+    write_table(path, [["doc_id", "bn", "en"], *zip(ids, BANGLA, ENGLISH, strict=True)])
+    if ids == "aba":
+        source = SourceText(("bn", "en"), BANGLA, Layout.numbered("", 3))
+        for read in (
+            lambda: sides(path),
+            lambda: translate_file(path, tmp_path / "out.txt", list, "heron", "en", "bn"),
+            lambda: read_translations("t.tsv", path.read_bytes(), source),
+        ):
+            with pytest.raises(InputError, match=r"line 4: .*'a'"):
+                read()
+        return
+    source = add_track(folder, "bn-en", test=path).track.source_text("test")
+    assert read_translations("t.tsv", path.read_bytes(), source) == ENGLISH
+    translate_file(path, tmp_path / "out.tsv", list, "heron", "en", "bn")
+    assert read_translations("out.tsv", (tmp_path / "out.tsv").read_bytes(), source) == BANGLA
+
+
 def test_a_table_that_could_be_read_two_ways_asks_for_columns(tmp_path):
     write_table(tmp_path / "t.csv", [["Theirs", "Ours"], *zip(ENGLISH, BANGLA, strict=True)])
-    with pytest.raises(InputError, match=r"may be a header.*--columns 'Ours,Theirs'"):
+    with pytest.raises(InputError, match=r"may be a header.*columns='Ours,Theirs'"):
         sides(tmp_path / "t.csv")
     write_table(tmp_path / "t.csv", [["English", "বাংলা"], *zip(ENGLISH, BANGLA, strict=True)])
     with pytest.raises(InputError, match="may be a header"):
         sides(tmp_path / "t.csv")
     write_table(tmp_path / "t.csv", [["Hola amigo", "Hello friend"]] * 3)
-    with pytest.raises(InputError, match="--columns"):
+    with pytest.raises(InputError, match="columns="):
         sides(tmp_path / "t.csv", ("es", "en"))
 
 
@@ -237,18 +258,20 @@ def test_a_real_sgml_submission_equals_its_text(data, folder):
     track = add_track(folder, "en-de", test=test).track
     assert track.references("test") == [read_lines(files / "newstest2019-ende-ref.de.txt")]
     run = files / "newstest2019.msft-WMT19-document-level.6808.en-de.sgm"
-    found = read_translations(run.name, run.read_bytes(), track, "test")
+    found = read_translations(run.name, run.read_bytes(), track.source_text("test"))
     assert found == [line.strip() for line in read_lines(run.with_suffix(".txt"))]
 
 
 def test_test_suites_are_left_out_only_when_asked(data, folder):
     files = data / "wmt-formats"
-    with pytest.raises(InputError, match=r"no reference.*--skip-unreferenced"):
+    with pytest.raises(InputError, match=r"no reference.*skip_unreferenced="):
         add_track(folder, "en-ha", test=files / "sample-src-ref.xml")
     track = add_track(
         folder, "en-ha", test=files / "sample-src-ref.xml", skip_unreferenced=True
     ).track
-    found = read_translations("run.xml", (files / "sample-hyp.xml").read_bytes(), track, "test")
+    found = read_translations(
+        "run.xml", (files / "sample-hyp.xml").read_bytes(), track.source_text("test")
+    )
     assert len(found) == len(track.sources("test"))
     assert set(found) <= {line.strip() for line in read_lines(files / "sample-hyp.ha")}
 
@@ -259,7 +282,7 @@ def test_test_suites_are_left_out_only_when_asked(data, folder):
 )
 def test_the_columns_that_a_message_asks_for_are_accepted(tmp_path, header, message):
     write_table(tmp_path / "t.tsv", [header, *zip(BANGLA, ENGLISH, OTHER, strict=True)])
-    with pytest.raises(InputError, match=f"{message}.*--columns"):
+    with pytest.raises(InputError, match=f"{message}.*columns="):
         sides(tmp_path / "t.tsv")
     for columns in (header[:2], ("1", "2")):
         assert sides(tmp_path / "t.tsv", columns=columns) == [BANGLA, ENGLISH]

@@ -79,10 +79,10 @@ def test_a_test_set_cut_beside_a_given_dev_set_avoids_it(folder, corpus):
 BAD = {
     "missing": (lambda s: {**s, "dev": "nowhere"}, "no such file"),
     "swapped": (lambda s: {"test": f"{s['test']}.en,{s['test']}.bn"}, "not in Bangla's script"),
-    "nothing": (lambda s: {"dev": s["dev"]}, "Give --train"),
+    "nothing": (lambda s: {"dev": s["dev"]}, "Give `train="),
     "train is test": (lambda s: {**s, "train": s["test"]}, "no train segment is left.*20 leak"),
     "too small": (lambda s: {"train": s["dev"], "test_size": 50}, "only 10 of 10 pairs"),
-    "size": (lambda s: {**s, "test_size": 5}, "--test-size"),
+    "size": (lambda s: {**s, "test_size": 5}, "test_size="),
     "rule": (lambda s: {**s, "keep": ["duplicates"]}, "Did you mean 'duplicate'"),
     "part": (lambda s: {**s, "test_part": "3/2"}, "not a part"),
 }
@@ -104,7 +104,7 @@ def test_bad_input_changes_nothing(folder, splits, snapshot, case):
 def test_replacing_needs_asking_and_keeps_the_old_files(folder, splits, corpus, snapshot):
     add_track(folder, "bn-en", **splits)
     before = {name: data for name, data in snapshot(folder).items() if "bn-en/" in name}
-    with pytest.raises(InputError, match="--replace"):
+    with pytest.raises(InputError, match="replace=True"):
         add_track(folder, "bn-en", test=splits["dev"])
     added = add_track(folder, "bn-en", test=splits["dev"], replace=True)
     assert added.old_files.is_relative_to(folder / "private")

@@ -24,7 +24,7 @@ LINES = ['"One", <b> & 1', "", "=2\tand &amp; two", "- four; চার"]
 
 
 def read(text, track, name="run.tsv"):
-    return read_translations(name, text.encode(), track, "test")
+    return read_translations(name, text.encode(), track.source_text("test"))
 
 
 def write(path, lines, track, system="heron"):
@@ -46,7 +46,7 @@ def test_every_format_round_trips_however_it_is_packed(tracks, zipped, tmp_path,
     if suffix != ".xlsx":
         forms[path.name.upper()] = b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")
     for name, content in forms.items():
-        assert read_translations(name, content, tracks[kind], "test") == LINES, name
+        assert read_translations(name, content, tracks[kind].source_text("test")) == LINES, name
 
 
 SEGMENT = st.text(st.characters(categories=["L", "M", "N", "P", "S"], include_characters=' "<&,'))
@@ -61,7 +61,9 @@ SEGMENT = st.text(st.characters(categories=["L", "M", "N", "P", "S"], include_ch
 def test_any_text_round_trips(tracks, lines, kind, suffix):
     path = tracks[kind].folder / f"run{suffix}"
     write(path, lines, tracks[kind])
-    assert read_translations(path.name, path.read_bytes(), tracks[kind], "test") == lines
+    assert (
+        read_translations(path.name, path.read_bytes(), tracks[kind].source_text("test")) == lines
+    )
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,9 @@ def test_refusals_name_the_place(tracks, kind, text, message):
 
 def test_a_zip_must_hold_one_run(tracks, zipped):
     with pytest.raises(InputError, match=r"several files \(a.txt, b.txt\)"):
-        read_translations("h.zip", zipped({"a.txt": "", "b.txt": ""}), tracks["numbered"], "test")
+        read_translations(
+            "h.zip", zipped({"a.txt": "", "b.txt": ""}), tracks["numbered"].source_text("test")
+        )
 
 
 def test_xml_reads_no_other_file_and_expands_nothing(tmp_path):
@@ -184,7 +188,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tracks, zipped, tmp
             start = int(place * len(data))
             data = data[:start] + insert * max(1, length) + data[start + length :]
         try:
-            lines = read_translations(f"run{suffix}", data, track, "test")
+            lines = read_translations(f"run{suffix}", data, track.source_text("test"))
         except InputError as error:
             assert f"run{suffix}" in str(error)
         else:
@@ -194,7 +198,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes(tracks, zipped, tmp
 
 
 def test_written_xml_follows_the_schemas_order_and_keeps_ids(tracks):
-    layout = Layout.of(tracks["documents"], "test")
+    layout = tracks["documents"].source_text("test").layout
     versions = [
         layout.version("hyp", "en", list("abcd"), "heron"),
         layout.version("ref", "mni_Beng", ["r\x0b", "", "t", ""], "A"),
@@ -226,7 +230,7 @@ def shout(lines):
 def test_translating_a_tracks_source_uses_the_ids_beside_it(tracks, tmp_path, suffix):
     track, path = tracks["documents"], tmp_path / f"run{suffix}"
     translate_file(track.source_path("test"), path, shout, "heron", "en")
-    found = read_translations(path.name, path.read_bytes(), track, "test")
+    found = read_translations(path.name, path.read_bytes(), track.source_text("test"))
     assert found == shout(track.sources("test"))
 
 
@@ -237,7 +241,9 @@ def test_a_translation_of_standard_input_fits_a_set_of_documents(
     track, path = tracks["documents"], tmp_path / f"run{suffix}"
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"a\nb\nc\nd\n"), "utf-8"))
     translate_file(Path("-"), path, list, "heron", "en")
-    assert read_translations(path.name, path.read_bytes(), track, "test") == list("abcd")
+    assert read_translations(path.name, path.read_bytes(), track.source_text("test")) == list(
+        "abcd"
+    )
 
 
 def test_any_ids_give_valid_xml_that_is_read_back(tmp_path):
@@ -251,7 +257,7 @@ def test_any_ids_give_valid_xml_that_is_read_back(tmp_path):
     write(path, LINES, track)
     schema = etree.XMLSchema(etree.parse(Path(__file__).parents[1] / "report" / "wmt.xsd"))
     schema.assertValid(etree.parse(path))
-    assert read_translations(path.name, path.read_bytes(), track, "test") == LINES
+    assert read_translations(path.name, path.read_bytes(), track.source_text("test")) == LINES
 
 
 @pytest.mark.parametrize("text", ["id\tSentence\n1\tযাও\n", "যাও\tGo\nএসো\tCome\n"])
@@ -305,7 +311,7 @@ def test_each_limit_is_enforced(tracks, monkeypatch, name, text):
 def test_other_encodings_are_refused_with_the_line(tracks, name):
     for data, line in ((b"\n" * 300 + "café".encode("cp1252"), 301), ("id".encode("utf-16"), 1)):
         with pytest.raises(InputError, match=f"line {line}: .*UTF-8"):
-            read_translations(name, data, tracks["numbered"], "test")
+            read_translations(name, data, tracks["numbered"].source_text("test"))
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "shuffled"])
@@ -325,7 +331,7 @@ def test_an_archive_that_is_not_read_is_named(tracks):
         (lzma.compress(b"a"), "xz"),
     ):
         with pytest.raises(InputError, match=f"{kind} archive"):
-            read_translations("run", data, tracks["numbered"], "test")
+            read_translations("run", data, tracks["numbered"].source_text("test"))
 
 
 def test_an_outputs_name_tells_the_truth(tracks, tmp_path):

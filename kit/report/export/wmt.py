@@ -4,7 +4,6 @@ from pathlib import Path
 
 from ...base.errors import InputError
 from ...formats.display.table import Cell, Column, Table
-from ...formats.documents import Layout
 from ...formats.wmt import write_xml
 from ...ranking.results import results
 from ...store.runs import stored_segments
@@ -36,7 +35,7 @@ def export_wmt(
     for each in results(task, track).tracks:
         if each.phase != "test" or not each.track.has("test"):
             continue
-        pair, layout = each.track, Layout.of(each.track, "test")
+        pair, layout = each.track, each.track.source_text("test").layout
         versions = [layout.version("src", pair.source_language, pair.sources("test"))]
         for number, lines in enumerate(pair.references("test")):
             translator = chr(ord("A") + number) if number < 26 else str(number + 1)

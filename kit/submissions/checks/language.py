@@ -7,11 +7,10 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
-import regex
 
 from mtkit.metrics import normalize
 
-from ...base.languages import language_name, language_script
+from ...base.languages import language_name, language_script, script_letters
 from ...task import Track
 
 _SAMPLE_BLOCKS, _BLOCK_BYTES = 32, 6_000
@@ -24,12 +23,6 @@ _MIN_GRAMS = 1_000
 # Half or more of 1,000 4-grams are distinct in a real language, and a quarter or fewer in the
 # babble of a barely trained model, which is unfamiliar too.
 _VARIETY = 0.35
-_COMPOSITE_SCRIPTS = {
-    "Hans": ("Hani",),
-    "Hant": ("Hani",),
-    "Jpan": ("Hani", "Hira", "Kana"),
-    "Kore": ("Hang", "Hani"),
-}
 
 
 @dataclass(frozen=True)
@@ -120,12 +113,7 @@ def _expected_letters(
     """Those in the public text's script, which may be a romanization, or else the usual one."""
     if public.scripts:
         return [code for code in characters if _script(code) in public.scripts]
-    if (script := language_script(language)) is None:
-        return None
-    classes = "".join(rf"\p{{Script={part}}}" for part in _COMPOSITE_SCRIPTS.get(script, [script]))
-    try:
-        pattern = regex.compile(f"[{classes}]")
-    except regex.error:  # ISO 15924 has codes that Unicode does not.
+    if (pattern := script_letters(language_script(language))) is None:
         return None
     return [code for code in characters if _script(code) and pattern.match(chr(code))]
 
