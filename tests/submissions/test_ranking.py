@@ -188,6 +188,27 @@ def test_a_task_ranked_by_people_has_an_overall_ranking_while_some_tracks_wait(c
     assert overall(contest.task).metric == "human"
 
 
+def test_a_target_without_spaces_ranks_by_chrf_unless_the_rules_name_a_metric(contest):
+    track = Track(contest.folder, "bn-ja", "bn", "ja")
+    write_lines(track.source_path("test"), ["নৌকা আজ দেরিতে আসছে", "আমরা নদীর ধারে থাকি"])
+    write_lines(track.reference_path("test"), ["船は今日遅れています。", "私たちは川で待ちます。"])
+    contest.task.register(track)
+    content = "船は今日遅いです。\n私たちは川で待つ。\n".encode()
+    submit(contest.task, ORGANIZER, Upload("run.txt", content, "bn-ja", "test", team="heron"))
+    contest.enter("heron", 0.2)
+
+    def metrics():
+        tracks = (standings(contest.task, each).metric for each in (contest.track, track))
+        return [*tracks, overall(contest.task).metric]
+
+    assert metrics() == ["chrf++", "chrf", "chrf"]
+    assert "human" not in str(overall(contest.task).notes)
+    contest.set_rules(scoring='ranking_metric = "human"')
+    assert metrics() == ["chrf++", "chrf", "chrf"]
+    contest.set_rules(scoring='ranking_metric = "chrf++"')  # As the first release wrote it.
+    assert metrics() == ["chrf++"] * 3
+
+
 def test_listing_withdrawn_runs_leaves_the_overall_ranking_as_it_is(contest):
     contest.enter("heron", 0.2)
     withdraw(contest.task, ORGANIZER, contest.enter("egret", 0.2, track="en-bn").run.id)
