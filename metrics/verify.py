@@ -3,7 +3,7 @@
 Nothing here uses the kernels or the word-by-word tokenizing that a `Scorer` relies on.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
@@ -40,6 +40,36 @@ class Check:
     @property
     def passed(self) -> bool:
         return self.difference <= TOLERANCE
+
+
+@dataclass(frozen=True)
+class Verification:
+    """Each system's name and checks, and all the metrics that were to be checked."""
+
+    systems: Sequence[tuple[str, Sequence[Check]]]
+    metrics: Collection[str]
+
+    @property
+    def differences(self) -> list[str]:
+        """A sentence for each score that its reference library does not confirm."""
+        return [
+            f"{name}: {check.metric} is {check.score}, but {check.library} gives {check.expected}."
+            for name, checks in self.systems
+            for check in checks
+            if not check.passed
+        ]
+
+    def __str__(self) -> str:
+        sentences = []
+        if checks := [check for _, checks in self.systems for check in checks]:
+            libraries = ", ".join(sorted({check.library for check in checks}))
+            sentences.append(
+                f"{sum(check.passed for check in checks)} of {len(checks)} scores verified with "
+                f"{libraries}; the largest difference is {max(c.difference for c in checks):.0e}."
+            )
+        if others := [metric for metric in self.metrics if metric not in LIBRARIES]:
+            sentences.append(f"Not verified, for want of a reference library: {', '.join(others)}.")
+        return " ".join(sentences)
 
 
 def verify(scorer: Scorer, hypotheses: Iterable[str], result: Result | None = None) -> list[Check]:

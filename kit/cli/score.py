@@ -114,5 +114,5 @@ def score(
         if format in (Format.CSV, Format.JSON):
             print(evaluation.verdict(), file=sys.stderr)
     sys.stdout.write(evaluation.render(format, segments=segments, details=details))
-    if evaluation.differences:
-        sys.exit("\n".join(f"Error: {difference}" for difference in evaluation.differences))
+    if evaluation.verification and (differences := evaluation.verification.differences):
+        sys.exit("\n".join(f"Error: {difference}" for difference in differences))

@@ -15,7 +15,7 @@ from ..formats.display.table import Cell, Column, Table, escape_markdown, stack
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mtkit.metrics.verify import Check
+    from mtkit.metrics.verify import Verification
 
 _COUNTS = ("length", "edits", "substitutions", "deletions", "insertions")
 _DETAIL_TITLES = {
@@ -29,7 +29,7 @@ _DETAIL_TITLES = {
 class Evaluation:
     """Scored systems. It prints as a table, and `to_frame` gives the numbers.
 
-    `hypotheses`, `results` and `checks` have an entry for each system, in the order given.
+    `hypotheses` and `results` have an entry for each system, in the order given.
     """
 
     scorer: Scorer
@@ -38,7 +38,7 @@ class Evaluation:
     warnings: Sequence[str] = ()
     comparisons: dict[str, Comparison] = field(default_factory=dict)
     test: dict[str, Any] = field(default_factory=dict)
-    checks: Sequence[Sequence[Check]] = ()
+    verification: Verification | None = None
 
     def compared(
         self, test: str = "bootstrap", samples: int | None = None, seed: int = DEFAULT_SEED
@@ -58,36 +58,16 @@ class Evaluation:
         return replace(self, comparisons=comparisons, test=settings)
 
     def verified(self) -> Evaluation:
-        """With every score recomputed by its reference library. See `differences`."""
-        from mtkit.metrics.verify import verify
+        """With every score recomputed by its reference library."""
+        from mtkit.metrics.verify import Verification, verify
 
         systems = zip(self.hypotheses, self.results, strict=True)
-        return replace(self, checks=[verify(self.scorer, *system) for system in systems])
-
-    @property
-    def differences(self) -> list[str]:
-        """A sentence for each score that its reference library does not confirm."""
-        return [
-            f"{result.name}: {check.metric} is {check.score!r}, but {check.library} gives "
-            f"{check.expected!r}."
-            for result, checks in zip(self.results, self.checks, strict=False)
-            for check in checks
-            if not check.passed
-        ]
+        checks = [(result.name, verify(self.scorer, lines, result)) for lines, result in systems]
+        return replace(self, verification=Verification(checks, self.scorer.metrics))
 
     def verdict(self) -> str:
         """What `verified` found, in one line."""
-        checks = [check for system in self.checks for check in system]
-        sentences = []
-        if checks:
-            libraries = ", ".join(sorted({check.library for check in checks}))
-            sentences.append(
-                f"{sum(check.passed for check in checks)} of {len(checks)} scores verified with "
-                f"{libraries}; the largest difference is {max(c.difference for c in checks):.0e}."
-            )
-        if others := sorted(self.scorer.metrics.keys() - {check.metric for check in checks}):
-            sentences.append(f"Not verified, for want of a reference library: {', '.join(others)}.")
-        return " ".join(sentences)
+        return str(self.verification or "")
 
     def to_frame(self, *, segments: bool = False) -> pd.DataFrame:
         """A row for each system, or with `segments` for each system and segment.
@@ -151,7 +131,7 @@ class Evaluation:
         return "\n".join(table.render(format) for table in tables)
 
     def _scores_json(self, system: int, segments: bool) -> Iterator[tuple[str, dict[str, Any]]]:
-        checks = {check.metric: check for check in self.checks[system]} if self.checks else {}
+        checks = self.verification.systems[system][1] if self.verification else ()
         for name, score in self.results[system].scores.items():
             entry = {"score": score.score, "signature": score.signature, "details": score.details}
             if comparison := self.comparisons.get(name):
@@ -161,7 +141,7 @@ class Evaluation:
                 entry["p_values"] = comparison.p_values[system].tolist()
                 entry["rank_range"] = comparison.rank_ranges[system].tolist()
                 entry["cluster"] = comparison.clusters[system].item()
-            if check := checks.get(name):
+            if check := next((each for each in checks if each.metric == name), None):
                 entry["verification"] = {
                     "library": check.library,
                     "score": check.expected,
@@ -224,5 +204,5 @@ class Evaluation:
             else:
                 yield f"Bootstrap intervals; {sampling}."
         yield from self.scorer.signatures.values()
-        if self.checks:
+        if self.verification:
             yield self.verdict()

@@ -4,13 +4,15 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
+from mtkit.metrics.verify import Verification
+from mtkit.metrics.verify import verify as check_scores
+
 from ..base.errors import InputError
 from ..store.connection import reading, writing
 from ..store.runs import Run, primary_runs, select_runs, stored_segments
 from ..store.scores import save_scores
 from ..store.sources import difference
 from ..task import Task
-from ..task.metrics import metric_title
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
 
@@ -59,26 +61,10 @@ def rescore(
     return outcome
 
 
-@dataclass(frozen=True)
-class Verification:
-    """`unchecked` names the plugged-in metrics, which have no reference library."""
-
-    runs: int
-    libraries: list[str]
-    differences: list[str]
-    unchecked: list[str]
-
-    def __str__(self) -> str:
-        rest = f" No library has {', '.join(self.unchecked)}." if self.unchecked else ""
-        return f"Ranked runs: {self.runs:,}. Their scores equal {', '.join(self.libraries)}.{rest}"
-
-
 def verify(task: Task | Path | str, track: str | None = None) -> Verification:
     """Compare the stored scores of the primary runs with the reference libraries' own."""
-    from mtkit.metrics.verify import LIBRARIES, verify
-
     task = Task.open(task)
-    count, libraries, differences = 0, set(), []
+    systems = []
     for each in task.chosen_tracks(track):
         if not (runs := primary_runs(task, each.name)):
             continue
@@ -86,16 +72,9 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
         for run in runs:
-            count += 1
-            for fresh in verify(scorer.scorer(), stored_segments(task, run)):
-                libraries.add(fresh.library)
-                check = replace(fresh, score=stored[run.id][fresh.metric])
-                if not check.passed:
-                    differences.append(
-                        f"Run {run.id} of {run.team} in {run.track}: {metric_title(check.metric)} "
-                        f"is stored as {check.score}, but {check.library} gives {check.expected}."
-                    )
-    if not libraries:
+            fresh = check_scores(scorer.scorer(), stored_segments(task, run))
+            checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
+            systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
+    if not systems:
         raise InputError(f"{task.folder} has no ranked scores to verify. Submit a run first.")
-    unchecked = [metric for metric in task.rules.scoring.metrics if metric not in LIBRARIES]
-    return Verification(count, sorted(libraries), differences, unchecked)
+    return Verification(systems, task.rules.scoring.metrics)

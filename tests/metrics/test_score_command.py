@@ -148,7 +148,7 @@ def test_verification_notices_a_wrong_score(folder):
     evaluation = score_files("heron.en", "ref.en", metrics=["chrf"])
     scores = evaluation.results[0].scores
     scores["chrf"] = replace(scores["chrf"], score=scores["chrf"].score + 1e-8)
-    (difference,) = evaluation.verified().differences
+    (difference,) = evaluation.verified().verification.differences
     assert re.match(r"heron\.en: chrf is .*, but sacrebleu \d", difference)
 
 

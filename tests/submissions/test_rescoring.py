@@ -118,7 +118,7 @@ def test_verify_agrees_and_finds_a_score_that_was_changed(contest, cli):
         database.execute("UPDATE scores SET score = score + 1e-6 WHERE metric = 'meteor'")
     failed = cli("task", "verify", contest.folder, fails=True)
     assert "heron" in failed.stderr
-    assert "METEOR" in failed.stderr
+    assert "meteor" in failed.stderr
 
 
 def test_a_backup_taken_during_a_write_holds_what_was_committed(contest, tmp_path):
