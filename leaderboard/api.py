@@ -1,6 +1,7 @@
 """The HTTP API, as openapi.json describes it. Each route is one call to the rules."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -9,7 +10,7 @@ from inspect import iscoroutinefunction
 from pathlib import Path
 from typing import Any, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, Lock, to_thread
 from pydantic import TypeAdapter, ValidationError
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
@@ -45,6 +46,7 @@ _FORMATS = {
 }
 
 Fields = TypeVar("Fields")
+Turns = defaultdict[int | None, Lock]
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class Call:
 
 def routes(folder: Path, download: Download) -> Mount:
     # Slow work waits in queues of its own, so threads stay free to serve files and admit uploads.
-    scoring, ranking, packing = map(CapacityLimiter, (os.cpu_count() or 1, 32, 1))
+    scoring, ranking, packing = map(CapacityLimiter, (max(2, os.cpu_count() or 1), 32, 1))
+    # A token's uploads wait for each other first, so that they hold one place in the queue.
+    turns: Turns = defaultdict(Lock)
 
     def route(
         method: str, path: str, answer: Callable[[Call], Any], queue: CapacityLimiter | None = None
@@ -95,7 +99,7 @@ def routes(folder: Path, download: Download) -> Mount:
             route("GET", "/v1/results", _results, ranking),
             route("GET", "/v1/task.zip", partial(_task_zip, download), packing),
             route("GET", "/v1/tracks/{track}/references/{number:int}", _reference),
-            route("POST", "/v1/runs", partial(_submit, scoring)),
+            route("POST", "/v1/runs", partial(_submit, turns, scoring)),
             route("GET", "/v1/runs/{run:int}/translation", _translation),
             route("POST", "/v1/runs/{run:int}/primary", partial(_change, choices.choose_primary)),
             route("POST", "/v1/runs/{run:int}/withdraw", partial(_change, choices.withdraw)),
@@ -154,7 +158,7 @@ def _reference(call: Call) -> Response:
     return _text(join_lines(references[number - 1]), track.reference_path("test", number).name)
 
 
-async def _submit(scoring: CapacityLimiter, call: Call) -> Response:
+async def _submit(turns: Turns, scoring: CapacityLimiter, call: Call) -> Response:
     call.caller.require("team", "organizer")
     UPLOADS.count(call.caller)
     require_tracks(call.task)
@@ -183,7 +187,8 @@ async def _submit(scoring: CapacityLimiter, call: Call) -> Response:
         return intake.submit(call.task, call.caller, upload, arrived=arrived)
 
     try:
-        receipt = await to_thread.run_sync(take, limiter=scoring)
+        async with turns[call.caller.token_id]:
+            receipt = await to_thread.run_sync(take, limiter=scoring)
     finally:
         await form.close()
     return JSONResponse(receipt.to_json(), 200 if receipt.duplicate else 201)

@@ -1,7 +1,6 @@
 """Signing in. The token lives in a cookie, so it outlasts a reload and a restart of the server."""
 
 import secrets
-from collections import deque
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -12,29 +11,46 @@ from starlette.routing import Route
 
 from mtkit.base.hashing import digest
 from mtkit.base.refusals import NotAllowed
+from mtkit.store.connection import reading, writing
 from mtkit.task import Task
 from mtkit.task.teams import PUBLIC, Caller, identify
 
+from .limits import REQUESTS
 from .problems import explain
 
 _HOME = {"team": "team", "organizer": "organize", "rater": "rate"}
-# Another open tab keeps the cookie that it connected with, so signing out must be remembered.
-_ended: deque[str] = deque(maxlen=10_000)
 
 
 def signed_in(task: Task, cookies: Mapping[str, str]) -> Caller:
     """Asked anew for each page and file, so that revoking a token takes effect at once."""
-    visit, _, token = cookies.get(_name(task.folder), "").partition(".")
+    token = _token(task, cookies)
     try:
-        return identify(task, token) if token and visit not in _ended else PUBLIC
+        return identify(task, token) if token else PUBLIC
     except NotAllowed:
         return PUBLIC
 
 
 def was_revoked(task: Task, cookies: Mapping[str, str]) -> bool:
     """For a visitor who is not signed in: whether that is by no choice of theirs."""
-    value = cookies.get(_name(task.folder))
-    return bool(value and value.partition(".")[0] not in _ended)
+    return bool(_token(task, cookies))
+
+
+def _token(task: Task, cookies: Mapping[str, str]) -> str:
+    """Another open tab keeps the cookie that it connected with, so sign-outs are stored."""
+    visit, _, token = cookies.get(_name(task.folder), "").partition(".")
+    if not token:
+        return ""
+    with reading(task) as database:
+        ended = database.execute("SELECT 1 FROM sign_outs WHERE visit = ?", (visit,)).fetchone()
+    return "" if ended else token
+
+
+def _sign_out(task: Task, cookies: Mapping[str, str]) -> None:
+    if (caller := signed_in(task, cookies)) != PUBLIC:
+        REQUESTS.count(caller)
+        visit = cookies[_name(task.folder)].partition(".")[0][:16]
+        with writing(task) as database:
+            database.execute("INSERT OR IGNORE INTO sign_outs VALUES (?)", (visit,))
 
 
 def routes(folder: Path) -> list[Route]:
@@ -54,7 +70,10 @@ def routes(folder: Path) -> list[Route]:
         return response
 
     async def sign_out(request: Request) -> Response:
-        _ended.append(request.cookies.get(_name(folder), "").partition(".")[0][:16])
+        try:
+            await to_thread.run_sync(lambda: _sign_out(Task.open(folder), request.cookies))
+        except Exception as error:  # noqa: BLE001  The cookie must go all the same.
+            explain(error, PUBLIC)
         response = RedirectResponse("./", 303)
         response.set_cookie(_name(folder), max_age=0, path=None)
         return response

@@ -46,6 +46,11 @@ def _field(name: str, value: str) -> str:
     return f"`{name}={value.lower() if value in ('True', 'False') else value}`"
 
 
+def worded(message: str) -> str:
+    """In the pages' terms."""
+    return reword(message, _label)
+
+
 def explain(error: Exception, caller: Caller, spell: Callable[[str, str], str] = _label) -> Problem:
     if isinstance(error, Refusal) or (isinstance(error, InputError) and caller.is_organizer):
         kind = type(error) if isinstance(error, Refusal) else Refusal

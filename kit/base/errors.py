@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _OPTION = re.compile(r"`([a-z_]+)=([^`]*)`")
 
 
@@ -13,6 +14,15 @@ class InputError(ValueError):
     A message names an option as Python and HTTP callers give it, in backticks: `track=`,
     `insist=True` or `phase=dev`. Other interfaces put their own terms in with `reword`.
     """
+
+    def __str__(self) -> str:
+        """Messages quote other people's file names and cells, which must not steer a terminal."""
+        return "\n".join(map(escape_controls, super().__str__().split("\n")))
+
+
+def escape_controls(text: str) -> str:
+    """With the characters that move a cursor or reverse a line written out, as in Python."""
+    return _CONTROL.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def reword(message: str, spell: Callable[[str, str], str]) -> str:

@@ -52,8 +52,8 @@ def submit(
     track: Track = None,
     phase: Phase = None,
     primary: Annotated[
-        bool, Option("--primary", help="Rank this run, rather than the team's latest.")
-    ] = False,
+        bool | None, Option("--primary", help="Rank this run, rather than the team's latest.")
+    ] = None,
     constrained: Annotated[
         bool | None,
         Option(

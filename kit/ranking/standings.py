@@ -140,7 +140,7 @@ def standings(
 
     sign = metric_sign(metric)
     scores = {run: counted.get(run.id, {}) | rated.get(run.id, {}) for run in runs}
-    runs.sort(key=lambda run: -sign * scores[run].get(metric, -sign * np.inf))
+    runs.sort(key=lambda run: (run.late, -sign * scores[run].get(metric, -sign * np.inf)))
     ranked = tuple(run for run in runs if run.primary and metric in scores[run])
     part = tuple(scorer.part.tolist()) if partial else None
     found, p_values = _tested(task.folder.resolve(), ranked, origins[metric], part)

@@ -8,7 +8,7 @@ from typing import Any
 
 from .connection import Owner, reading
 
-_RANKABLE = "withdrawn_at IS NULL AND set_aside IS NULL"
+_RANKABLE = "withdrawn_at IS NULL AND set_aside IS NULL AND NOT late"
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,8 @@ class Run:
     baseline: bool
     doubts: tuple[str, ...]
     withdrawn: bool
+    withdrawn_by: str | None  # "team" or "organizer"
+    late: bool  # it came after its track was published, and is never ranked
     set_aside: str | None
     primary: bool
     source_hash: str
@@ -33,6 +35,10 @@ class Run:
     @property
     def counts(self) -> bool:
         return not self.withdrawn and self.set_aside is None
+
+    @property
+    def is_rankable(self) -> bool:
+        return self.counts and self.phase == "test" and not self.late
 
     @property
     def label(self) -> str:
@@ -43,7 +49,8 @@ class Run:
     def marks(self) -> list[str]:
         marks = {
             "baseline": self.baseline,
-            "contrastive": self.counts and self.phase == "test" and not self.primary,
+            "contrastive": self.is_rankable and not self.primary,
+            "late": self.late,
             "unconstrained": not self.constrained,
             "checks overruled": bool(self.doubts),
             "withdrawn": self.withdrawn,
@@ -65,6 +72,8 @@ class Run:
             "baseline": self.baseline,
             "checks_overruled": bool(self.doubts),
             "withdrawn": self.withdrawn,
+            "withdrawn_by": self.withdrawn_by,
+            "late": self.late,
         }
 
 
@@ -76,8 +85,8 @@ def select_runs(
 ) -> list[Run]:
     """Runs in the order received, withdrawn ones included.
 
-    A team's primary run in a track is the one it chose, or else its latest. One that was entered
-    as contrastive is primary only for want of any other.
+    A team's primary run in a track is the one it chose, or else the one it sent last. One that was
+    entered as contrastive is primary only for want of any other.
     """
     filters = {"track": track, "phase": phase, "team_id": team_id}
     conditions = [f"{column} = :{column}" for column, value in filters.items() if value is not None]
@@ -85,7 +94,7 @@ def select_runs(
         "SELECT runs.*, teams.name AS team, withdrawn_at IS NOT NULL AS withdrawn, "
         f"phase = 'test' AND {_RANKABLE} AND row_number() OVER ("
         f"  PARTITION BY track, phase, team_id ORDER BY {_RANKABLE} DESC, "
-        "  chosen DESC, received_at DESC, runs.id DESC) = 1 AS [primary] "
+        "  chosen DESC, coalesce(resent_at, received_at) DESC, runs.id DESC) = 1 AS [primary] "
         f"FROM runs JOIN teams ON teams.id = team_id WHERE {' AND '.join(conditions) or 'TRUE'} "
         "ORDER BY received_at, runs.id",
         filters,

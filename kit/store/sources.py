@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from ..base.hashing import digest
 
@@ -12,6 +12,11 @@ _CORRECTION_SIMILARITY = 70
 
 def source_hash(sources: Sequence[str]) -> str:
     return digest(["\n".join(sources).encode()])
+
+
+def references_hash(references: Iterable[Sequence[str]]) -> str:
+    """The same in any order of the files, and with any blank lines at their ends."""
+    return digest(sorted("\n".join(lines).rstrip().encode() for lines in references))
 
 
 def remember(database: sqlite3.Connection, sources: Sequence[str]) -> str:

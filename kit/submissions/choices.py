@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from ..base.refusals import NotFound, Refusal
+from ..base.refusals import NotAllowed, NotFound, Refusal
 from ..store.connection import now, reading, stamp, writing
 from ..store.runs import Run, select_run
 from ..task import Task, access
@@ -12,20 +12,21 @@ from ..task.teams import Caller
 def choose_primary(task: Task, caller: Caller, run_id: int) -> Run:
     with writing(task) as database:
         run = _changeable(task, caller, database, run_id)
-        if run.phase != "test" or not run.counts:
-            raise Refusal(f"Run {run_id} cannot be primary. Choose a test run that still counts.")
+        if not run.is_rankable:
+            advice = "It came late." if run.late else "Choose a test run that still counts."
+            raise Refusal(f"Run {run_id} cannot be primary. {advice}")
         mark_primary(database, run_id)
         return _own(database, caller, run_id)
 
 
 def withdraw(task: Task, caller: Caller, run_id: int) -> Run:
-    """Hide a run. Nothing is deleted, and its quota stays spent."""
+    """Hide a run. Nothing is deleted, its quota stays spent, and it stays chosen for its return."""
     with writing(task) as database:
         _changeable(task, caller, database, run_id)
         database.execute(
-            "UPDATE runs SET withdrawn_at = coalesce(withdrawn_at, ?), chosen = min(chosen, 0) "
-            "WHERE id = ?",
-            (stamp(), run_id),
+            "UPDATE runs SET withdrawn_at = coalesce(withdrawn_at, ?), withdrawn_by = ? "
+            "WHERE id = ? AND withdrawn_by IS NOT 'organizer'",
+            (stamp(), caller.role, run_id),
         )
         return _own(database, caller, run_id)
 
@@ -33,10 +34,19 @@ def withdraw(task: Task, caller: Caller, run_id: int) -> Run:
 def restore(task: Task, caller: Caller, run_id: int) -> Run:
     """Undo a withdrawal."""
     with writing(task) as database:
-        if reason := _changeable(task, caller, database, run_id).set_aside:
-            raise Refusal(f"Run {run_id} is set aside, because {reason}. Submit a new run.")
-        database.execute("UPDATE runs SET withdrawn_at = NULL WHERE id = ?", (run_id,))
+        run = _changeable(task, caller, database, run_id)
+        if reason := why_not_restorable(caller, run):
+            raise (Refusal if run.set_aside else NotAllowed)(reason)
+        mark_restored(database, run_id)
         return _own(database, caller, run_id)
+
+
+def why_not_restorable(caller: Caller, run: Run) -> str | None:
+    if run.set_aside:
+        return f"Run {run.id} is set aside, because {run.set_aside}. Submit a new run."
+    if run.withdrawn_by == "organizer" and not caller.is_organizer:
+        return f"The organizers withdrew run {run.id}, and only they can restore it. Ask them why."
+    return None
 
 
 def own_run(task: Task, caller: Caller, run_id: int) -> Run:
@@ -44,13 +54,20 @@ def own_run(task: Task, caller: Caller, run_id: int) -> Run:
         return _own(database, caller, run_id)
 
 
-def mark_primary(database: sqlite3.Connection, run_id: int) -> None:
+def mark_primary(database: sqlite3.Connection, run_id: int, *, by_name: bool = False) -> None:
+    """A word in a file's name weighs 1 and a choice 2, so a name never displaces a choice."""
     database.execute(
-        "UPDATE runs SET chosen = CASE id WHEN :id THEN 1 ELSE min(chosen, 0) END "
-        "WHERE (track, phase, team_id) = "
-        "(SELECT track, phase, team_id FROM runs WHERE id = :id AND withdrawn_at IS NULL)",
-        {"id": run_id},
+        "UPDATE runs SET chosen = CASE WHEN id = :id THEN :weight "
+        "WHEN chosen BETWEEN 1 AND :weight THEN 0 ELSE chosen END "
+        "WHERE (track, phase, team_id) = (SELECT track, phase, team_id FROM runs "
+        "WHERE id = :id AND phase = 'test' AND withdrawn_at IS NULL AND NOT late)",
+        {"id": run_id, "weight": 1 if by_name else 2},
     )
+
+
+def mark_restored(database: sqlite3.Connection, run_id: int) -> None:
+    query = "UPDATE runs SET withdrawn_at = NULL, withdrawn_by = NULL WHERE id = ?"
+    database.execute(query, (run_id,))
 
 
 def _own(database: sqlite3.Connection, caller: Caller, run_id: int) -> Run:
@@ -65,6 +82,5 @@ def _changeable(task: Task, caller: Caller, database: sqlite3.Connection, run_id
     """A team's choices end with the phase, or it could pick its best run once scores are out."""
     run = _own(database, caller, run_id)
     if not caller.is_organizer:
-        access.require_open(task, run.phase, now())
-        access.require_not_ended(task, task.track(run.track), run.phase)
+        access.require_changeable(task, task.track(run.track), run.phase, now())
     return run

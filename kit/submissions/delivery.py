@@ -27,6 +27,7 @@ class Delivery:
             if (earlier["name"], earlier["track"]) == (receipt["name"], receipt["track"]):
                 earlier["primary"] = earlier["run"] == receipt["run"]
         self.receipts.append((name, receipt))
+        self.remarks += [each for each in receipt.get("remarks", ()) if each not in self.remarks]
 
     def note(self, name: str, message: str, *, refused: bool) -> None:
         messages = self.refusals if refused else self.remarks
@@ -71,6 +72,7 @@ def _describe(name: str, receipt: dict[str, Any]) -> str:
         "primary": receipt["primary"],
         "unconstrained": not receipt["constrained"],
         "for practice": receipt["phase"] == "dev",
+        "late": receipt.get("late"),
         "withdrawn": receipt["withdrawn"],
         "checks overruled": receipt["checks_overruled"],
     }

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import sqlite3
+import threading
+from collections import defaultdict
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
 
 from ..base.errors import InputError, unknown
-from ..base.refusals import BadFile, NotAllowed, Refusal, SuspectFile
+from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, SuspectFile
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
@@ -20,19 +22,23 @@ from ..store.sources import remember
 from ..task import Task, Track, access
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
-from ..task.teams import Caller, clean_name, ensure_team, require_no_baseline, team_runs
+from ..task.teams import Caller, clean_name, ensure_team, name_key, require_no_baseline, team_runs
 from .checks import Verdict, check_lines
-from .choices import mark_primary
+from .choices import mark_primary, mark_restored, why_not_restorable
 from .quota import Quota
 from .upload_names import named_roles, named_track, read_path
 
 MAX_UPLOAD_BYTES = 32 * 2**20
 MAX_DESCRIPTION_LENGTH = 500
 
+# A team's files are taken one at a time. So its quota is known before a file is scored, and it
+# cannot fill the processors.
+_turns: defaultdict[tuple[Path, str], threading.Lock] = defaultdict(threading.Lock)
+
 
 @dataclass(frozen=True)
 class Upload:
-    """A file and what its sender says of it. A new run is constrained unless it says otherwise.
+    """A file and what its sender says of it. `None` leaves it to the name, or as it was.
 
     `team`, `baseline` and `received_at` are the organizer's to set. Without `received_at`, an
     organizer's upload is held to no deadline and no daily quota.
@@ -42,7 +48,7 @@ class Upload:
     content: bytes
     track: str | None = None
     phase: str | None = None
-    primary: bool = False
+    primary: bool | None = None
     constrained: bool | None = None
     description: str | None = None
     insist: bool = False
@@ -61,6 +67,7 @@ class Receipt:
     scores: dict[str, float]
     signatures: dict[str, str]
     quota: Quota
+    remarks: list[str]
 
     def to_json(self) -> dict[str, Any]:
         return self.run.to_json() | {
@@ -72,6 +79,7 @@ class Receipt:
                 for metric, score in self.scores.items()
             },
             "runs_left": asdict(self.quota),
+            "remarks": self.remarks,
         }
 
 
@@ -137,31 +145,35 @@ def submit(
     *,
     arrived: datetime | None = None,
     roles: frozenset[str] | None = None,
+    renew: bool = True,
 ) -> Receipt:
     """Check, score and store a run. Sending the same file again adds nothing and costs nothing.
 
     `arrived` is the server's own clock when the file came, so that its queue makes nobody late.
     `roles` is what a path says of the run, by default the file's name. It speaks once, so that
-    sending the file again does not undo what was chosen since.
+    sending the file again does not undo what was chosen since. `renew` makes a file that is a run
+    already the team's latest again.
     """
     entry = _Entry(task, caller, upload, arrived or now())
-    with reading(task) as database:
-        earlier = entry.admit(database)
-    current = TrackScorer.of(task, entry.track, entry.phase)
-    if earlier is None:
-        verdict, scores = entry.score(current)
-    with writing(task) as database:
-        # Scoring held no lock, so the quota may have gone, or this very file arrived, meanwhile.
-        earlier = earlier or entry.admit(database)
+    roles = named_roles(upload.name) if roles is None else roles
+    with _turns[task.folder, name_key(entry.team)]:
+        with reading(task) as database:
+            if not (earlier := entry.earlier(database)):
+                entry.admit(database)
+        current = TrackScorer.of(task, entry.track, entry.phase)
         if earlier is None:
-            said = named_roles(upload.name) if roles is None else roles
-            run_id = entry.insert(database, verdict, current, said)
-            save_scores(database, run_id, scores)
-        else:
-            run_id = earlier.id
-            if caller.is_organizer or access.takes_runs(task, entry.track, entry.phase):
-                entry.amend(database, run_id)
-    return entry.receipt(run_id, current, duplicate=earlier is not None)
+            verdict, scores = entry.score(current)
+        with writing(task) as database:
+            # Another process may have spent the quota, or taken this very file, meanwhile.
+            if earlier := entry.earlier(database) or earlier:
+                run_id = earlier.id
+                if entry.is_in_time():
+                    entry.amend(database, earlier, renew and "contrastive" not in roles)
+            else:
+                entry.admit(database)
+                run_id = entry.insert(database, verdict, current, roles)
+                save_scores(database, run_id, scores)
+        return entry.receipt(run_id, current, duplicate=earlier is not None)
 
 
 class _Entry:
@@ -186,28 +198,43 @@ class _Entry:
             raise Refusal("Dev runs are for practice and are never primary. Leave out `primary=`.")
         self.team = clean_name(upload.team or caller.name)
         self.moment = upload.received_at or arrived
+        self.is_timed = not caller.is_organizer or upload.received_at is not None
         self.sha256 = hashlib.sha256(upload.content).hexdigest()
+        self.file_name = _storable(PurePath(upload.name).name)[-200:]
 
     def team_runs(self, database: sqlite3.Connection) -> list[Run]:
         return team_runs(database, self.team, self.track.name, self.phase)
 
-    def admit(self, database: sqlite3.Connection) -> Run | None:
-        """The run that this file already is, if any. Otherwise refuse unless there is room."""
+    def earlier(self, database: sqlite3.Connection) -> Run | None:
+        """The run that this file already is, if any."""
         runs = self.team_runs(database)
-        for run in runs:
-            if run.sha256 == self.sha256 and run.set_aside is None:
-                return run
-        timed = not self.caller.is_organizer or self.upload.received_at is not None
-        if timed:
-            access.require_open(self.task, self.phase, self.moment)
+        return next((run for run in runs if run.sha256 == self.sha256 and not run.set_aside), None)
+
+    def require_in_time(self) -> None:
         if not self.caller.is_organizer:
-            access.require_not_ended(self.task, self.track, self.phase)
+            access.require_changeable(self.task, self.track, self.phase, self.moment)
+        elif self.is_timed:
+            access.require_open(self.task, self.phase, self.moment)
+
+    def is_in_time(self) -> bool:
+        try:
+            self.require_in_time()
+        except PhaseClosed:
+            return False
+        return True
+
+    def is_late(self) -> bool:
+        ended = access.ended_by(self.task, self.track, self.phase, self.moment)
+        return bool(ended) and not self.upload.baseline
+
+    def admit(self, database: sqlite3.Connection) -> None:
+        """Refuse unless there is time and room for a new run."""
+        self.require_in_time()
         if not self.upload.baseline:
             if self.caller.is_organizer:
                 require_no_baseline(database, self.team)
-            quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
-            quota.require_room(self.task.rules, self.track, self.phase, daily=timed)
-        return None
+            quota = Quota.after(self.team_runs(database), self.task.rules, self.phase, self.moment)
+            quota.require_room(self.task.rules, self.track, self.phase, daily=self.is_timed)
 
     def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
         upload = self.upload
@@ -229,12 +256,13 @@ class _Entry:
             "team_id": ensure_team(database, self.team),
             "track": self.track.name,
             "phase": self.phase,
-            "file_name": _storable(PurePath(self.upload.name).name)[-200:],
+            "file_name": self.file_name,
             "sha256": self.sha256,
             "received_at": stamp(self.moment),
             "description": _storable(self.upload.description or ""),
             "constrained": "unconstrained" not in roles if constrained is None else constrained,
             "baseline": self.upload.baseline,
+            "late": self.is_late(),
             "doubts": json.dumps(verdict.doubts),
             "chosen": -1 if "contrastive" in roles else 0,
             "source_hash": remember(database, current.sources),
@@ -245,27 +273,36 @@ class _Entry:
         database.execute(
             "INSERT INTO files VALUES (?, ?, ?)", (run_id, self.upload.content, segments)
         )
-        if self.upload.primary or ("primary" in roles and self.phase == "test"):
-            mark_primary(database, run_id)
+        if self.upload.primary or (self.upload.primary is None and "primary" in roles):
+            mark_primary(database, run_id, by_name=not self.upload.primary)
         return run_id
 
-    def amend(self, database: sqlite3.Connection, run_id: int) -> None:
+    def amend(self, database: sqlite3.Connection, run: Run, renew: bool) -> None:
         """A file sent again can correct what was said of it. Its own team also restores it so."""
-        description = self.upload.description and _storable(self.upload.description)
+        upload, moment, is_late = self.upload, stamp(self.moment), self.is_late()
         database.execute(
             "UPDATE runs SET description = coalesce(?, description), "
-            "constrained = coalesce(?, constrained), baseline = baseline OR ?, "
-            "withdrawn_at = CASE WHEN ? THEN withdrawn_at END WHERE id = ?",
+            "constrained = coalesce(?, constrained), baseline = baseline OR ? WHERE id = ?",
             (
-                description or None,
-                self.upload.constrained,
-                self.upload.baseline,
-                self.caller.is_organizer,
-                run_id,
+                _storable(upload.description or "") or None,
+                upload.constrained,
+                upload.baseline,
+                run.id,
             ),
         )
-        if self.upload.primary:
-            mark_primary(database, run_id)
+        if run.late and not is_late:
+            query = "UPDATE runs SET late = 0, received_at = min(received_at, ?) WHERE id = ?"
+            database.execute(query, (moment, run.id))
+        elif renew and not is_late:
+            database.execute(
+                "UPDATE runs SET resent_at = :moment, file_name = :name, chosen = max(chosen, 0) "
+                "WHERE id = :id AND coalesce(resent_at, received_at) < :moment",
+                {"moment": moment, "name": self.file_name, "id": run.id},
+            )
+        if not self.caller.is_organizer and not why_not_restorable(self.caller, run):
+            mark_restored(database, run.id)
+        if upload.primary:
+            mark_primary(database, run.id)
 
     def receipt(self, run_id: int, current: TrackScorer, *, duplicate: bool) -> Receipt:
         visibility = access.score_visibility(self.task, self.track, self.caller, self.phase)
@@ -277,7 +314,29 @@ class _Entry:
         shown = visibility != "hidden" and stored.keys() == signatures.keys()
         scores = {metric: stored[metric] for metric in signatures} if shown else {}
         quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
-        return Receipt(run, duplicate, visibility, scores, signatures, quota)
+        return Receipt(
+            run, duplicate, visibility, scores, signatures, quota, self.remarks(run, duplicate)
+        )
+
+    def remarks(self, run: Run, duplicate: bool) -> list[str]:
+        rules = self.task.rules
+        phase = rules.phase(self.phase)
+        if run.late:
+            return [
+                "A late run came after its track was published, and is not ranked. If it came in "
+                "time, the organizers can submit it again with `received_at=`."
+            ]
+        if reason := why_not_restorable(self.caller, run):
+            return [reason]
+        if duplicate and not self.is_in_time():
+            return ["The phase is closed, so sending the file again changed nothing."]
+        is_excused = not (self.is_timed or run.baseline or self.is_late())
+        if is_excused and phase and phase.closes and phase.has_closed(self.moment):
+            return [
+                f"The deadline has passed ({rules.show_time(phase.closes)}), but an organizer's "
+                "import still counts. To apply the deadline, give `received_at=`."
+            ]
+        return []
 
 
 def _storable(text: str) -> str:

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
-from ..base.errors import InputError
+from ..base.errors import InputError, escape_controls
 from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, is_note, members, suffix_of, without_gz
 from ..formats.text import read_bytes
 from ..store.connection import reading
@@ -64,6 +64,9 @@ class _File:
     status: Status | None = None
     reason: str = ""
 
+    def __post_init__(self) -> None:
+        self.name = escape_controls(self.name)
+
     def stop(self, reason: object, status: Status = "refused") -> "_File":
         self.status, self.reason = status, str(reason)
         return self
@@ -101,19 +104,25 @@ def import_uploads(
     track = task.track(track).name if track is not None or not task.tracks else None
     moment = None if received_at is None else parse_time(received_at, task.rules.zone)
     template = Upload("", b"", received_at=moment, **choices)
+    # What the organizer has said, a name cannot say otherwise.
+    said = {"dev": template.phase, "primary": template.primary}
+    overruled = {role for role, choice in said.items() if choice is not None}
     with tempfile.TemporaryDirectory(prefix="mtkit-uploads-") as spool:
         files = list(_gather(task, [Path(path) for path in paths], Path(spool)))
         for file in files:
             if file.status is None:
                 _identify(file, task, team, track, registered)
+                file.roles -= overruled
         _refuse_lookalikes([file for file in files if file.status is None], registered)
-        groups = _in_order([file for file in files if file.status is None], template.primary)
+        groups = _in_order([file for file in files if file.status is None], bool(template.primary))
         entered = {id(file) for group in groups for file in group}
         outcomes = []
         for group in groups:
             numbers = _run_numbers(group)
+            # Importing a batch again must not bring its runs ahead of those that came since.
+            is_single = len(group) == 1 and group[0].alone and bool(team or len(entered) == 1)
             for file in group:
-                outcomes.append(_enter(task, file, template, numbers))
+                outcomes.append(_enter(task, file, template, numbers, is_single))
                 if progress:
                     progress(len(outcomes), len(entered))
     return outcomes + [file.outcome() for file in files if id(file) not in entered]
@@ -265,7 +274,9 @@ def _refuse_rivals(files: list[_File], claim: str) -> None:
             file.stop(f"Different files claim to be {claim} ({names}). Keep or rename one.")
 
 
-def _enter(task: Task, file: _File, template: Upload, numbers: dict[str, int]) -> Outcome:
+def _enter(
+    task: Task, file: _File, template: Upload, numbers: dict[str, int], is_single: bool
+) -> Outcome:
     """`numbers` holds the run numbers of the team's files in this import, by their hashes."""
     assert file.spooled is not None
     phase = template.phase or ("dev" if "dev" in file.roles else None)
@@ -283,6 +294,12 @@ def _enter(task: Task, file: _File, template: Upload, numbers: dict[str, int]) -
             if run.counts
         )
         roles = file.roles | {"contrastive"} if is_outnumbered else file.roles
-        return file.outcome(submit(task, ORGANIZER, upload, roles=roles))
+        is_renumbered = file.run is not None and any(
+            (numbered_run(run.file_name, track) or file.run) < file.run
+            for run in runs
+            if run.sha256 == file.spooled.name
+        )
+        renew = is_single or is_renumbered
+        return file.outcome(submit(task, ORGANIZER, upload, roles=roles, renew=renew))
     except InputError as error:
         return file.stop(error).outcome()

@@ -1,5 +1,6 @@
 """Who may see what, and publishing. Pages, the API and exports all ask here."""
 
+import sqlite3
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -11,7 +12,7 @@ from ..base.refusals import NotAllowed, PhaseClosed
 from ..store.connection import now, reading, stamp, writing
 from ..store.runs import Run, select_runs, stored_segments
 from ..store.scores import stored_statistics
-from ..store.sources import difference, remember
+from ..store.sources import difference, references_hash, remember
 from . import Task, Track
 from .scoring import TrackScorer
 from .teams import Caller
@@ -35,17 +36,18 @@ def publish(
     if references and len(tracks) < len([each for each in task.tracks if each.has("test")]):
         raise InputError(
             "References are published for all tracks at once, since one track's can give away "
-            "another's. Leave out --track."
+            "another's. Leave out `track=`."
         )
     scorers = {each: TrackScorer.of(task, each, "test") for each in tracks}
     with writing(task) as database:
         for each, current in scorers.items():
             runs = select_runs(database, each.name, "test")
             current.complete_scores(database, [run for run in runs if run.counts])
+            texts = remember(database, current.sources), references_hash(current.references)
             for subject in ["scores", "references"] if references else ["scores"]:
                 database.execute(
-                    "INSERT OR IGNORE INTO publications VALUES (?, ?, ?, ?)",
-                    (each.name, remember(database, current.sources), subject, stamp()),
+                    "INSERT OR IGNORE INTO publications VALUES (?, ?, ?, ?, ?)",
+                    (each.name, *texts, subject, stamp()),
                 )
     return tracks
 
@@ -78,15 +80,38 @@ def references_published(task: Task, track: Track) -> bool:
     return _published(task, track, "references")
 
 
-def _published(task: Task, track: Track, subject: str) -> bool:
+def references_were_published(task: Task, track: Track) -> bool:
+    """Whether any references of this source are out, even if others have replaced them since."""
+    return any(row["subject"] == "references" for row in _publications(task, track))
+
+
+def _published(
+    task: Task, track: Track, subject: str, references: list[list[str]] | None = None
+) -> bool:
+    """Only for the very references that were published: by default, those now on disk."""
+    rows = _publications(task, track)
+    hashes = [row["references_hash"] for row in rows if row["subject"] == subject]
+    return bool(hashes) and references_hash(references or track.references("test")) in hashes
+
+
+def _publications(task: Task, track: Track) -> list[sqlite3.Row]:
+    """Those of the track's present source, with any references. What was seen stays seen."""
     if not track.has("test"):
-        return False
+        return []
     with reading(task) as database:
-        hashes = database.execute(
-            "SELECT source_hash FROM publications WHERE track = ? AND subject = ?",
-            (track.name, subject),
-        ).fetchall()
-        return any(difference(database, key, track.sources("test")) is None for (key,) in hashes)
+        query = "SELECT * FROM publications WHERE track = ?"
+        rows = database.execute(query, (track.name,)).fetchall()
+        sources = track.sources("test") if rows else []
+        return [row for row in rows if difference(database, row["source_hash"], sources) is None]
+
+
+def ended_by(task: Task, track: Track, phase_name: str, moment: datetime) -> str | None:
+    """What had been published by then that would let a team pick or make a better run."""
+    rows = _publications(task, track) if phase_name == "test" else []
+    seen = {row["subject"] for row in rows if row["published_at"] <= stamp(moment)}
+    if scores_are_live(task) and not task.rules.phases.test.has_closed(moment):
+        seen.discard("scores")
+    return "references" if "references" in seen else next(iter(seen), None)
 
 
 def require_open(task: Task, phase_name: str, moment: datetime) -> None:
@@ -106,21 +131,19 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
         )
 
 
-def require_not_ended(task: Task, track: Track, phase_name: str) -> None:
-    """Refuse once publishing has told teams what would let them pick or make a better run."""
-    if phase_name != "test":
-        return
-    if references_published(task, track):
-        raise PhaseClosed("The references are published, so the test phase is over.")
-    if not scores_are_live(task) and scores_published(task, track):
-        raise PhaseClosed(f"The scores of {track.name} are published, so its test phase is over.")
+def require_changeable(task: Task, track: Track, phase_name: str, moment: datetime) -> None:
+    """Refuse what a team asked for at that moment, if the phase was closed or has ended since."""
+    require_open(task, phase_name, moment)
+    if subject := ended_by(task, track, phase_name, now()):
+        raise PhaseClosed(
+            f"The {subject} of {track.name} were published, so its test phase is over."
+        )
 
 
 def takes_runs(task: Task, track: Track, phase_name: str) -> bool:
     """Whether teams can submit now."""
     try:
-        require_open(task, phase_name, now())
-        require_not_ended(task, track, phase_name)
+        require_changeable(task, track, phase_name, now())
     except PhaseClosed:
         return False
     return track.has(phase_name)
@@ -155,9 +178,13 @@ def may_read_translation(task: Task, caller: Caller, run: Run) -> bool:
 
 
 def references(task: Task, track: Track, caller: Caller, split: str = "test") -> list[list[str]]:
-    if split == "test" and not may_read_references(task, track, caller):
+    if split != "test" or caller.is_organizer:
+        return track.references(split)
+    # What is judged is what was read, so replacing the files meanwhile gives nothing away.
+    texts = track.references(split) if references_were_published(task, track) else []
+    if not texts or not _published(task, track, "references", texts):
         raise NotAllowed("The references are not published yet.")
-    return track.references(split)
+    return texts
 
 
 def translation(task: Task, caller: Caller, run: Run) -> list[str]:

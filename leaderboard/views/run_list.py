@@ -45,7 +45,7 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
             headed = headed_scores(task, run.track, scores.get(run.id, {}))
             received = task.rules.show_time(run.received_at)
             st.html(pieces("team").run(run, caller.is_organizer, received, headed, remarks[entry]))
-            if changeable[entry] and run.set_aside is None:
+            if changeable[entry] and not choices.why_not_restorable(caller, run):
                 _actions(task, caller, run)
 
 
@@ -58,7 +58,7 @@ def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str,
 
 def _actions(task: Task, caller: Caller, run: Run) -> None:
     actions: dict[str, Callable[[Task, Caller, int], Run]] = {}
-    if run.counts and run.phase == "test" and not run.primary:
+    if run.is_rankable and not run.primary:
         actions["Make primary"] = choices.choose_primary
     actions |= {"Restore": choices.restore} if run.withdrawn else {"Withdraw": choices.withdraw}
     row = st.container(horizontal=True, gap="xsmall")

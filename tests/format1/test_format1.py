@@ -73,6 +73,15 @@ def test_publications_hold(folder, scores, references):
     assert [access.may_read_references(task, each, PUBLIC) for each in task.tracks] == references
 
 
+def test_an_old_publication_does_not_open_new_references():
+    task = Task.open("ended")
+    old, replaced = task.tracks
+    assert access.references_published(task, replaced)
+    path = replaced.reference_path("test")
+    path.write_bytes(b"New " + path.read_bytes())
+    assert [access.references_published(task, each) for each in (old, replaced)] == [True, False]
+
+
 def test_a_new_run_joins_the_old_ones():
     reference = Path("task/private/en-bn/test.bn").read_text("utf-8")
     Path("new.txt").write_text(reference.replace("।", ""), "utf-8")

@@ -79,11 +79,11 @@ class Site:
             file = {"name": name, "mimeType": "text/plain", "buffer": content}
             page.locator("input[type=file]").set_input_files(file)
 
-    def upload(self, page, content):
+    def upload(self, page, content, name="run.txt"):
         """Submit through the team's page."""
         page.get_by_role("combobox", name="Track").click()
         page.get_by_role("option", name="en-ur").click()
-        self.attach(page, "run.txt", content)
+        self.attach(page, name, content)
         page.get_by_role("button", name="Check and submit").click()
 
     def publish(self, references=False):

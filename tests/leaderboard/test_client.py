@@ -101,6 +101,26 @@ def test_refusals_come_back_as_themselves(site, pauses):
     assert not pauses
 
 
+def test_each_interface_words_the_fix_in_its_own_terms(site, cli, tmp_path):
+    content, token = site.translation()[:2] + b"\n" * 60, site.tokens["heron"]
+    reply = site.submit("heron", content).json()
+    assert reply["error"] == "Doubted" and "`insist=true`" in reply["message"]
+    with pytest.raises(SuspectFile, match="`insist=True`"):
+        submit_to(site.url, token, Upload("a.txt", content, "en-ur"))
+    (tmp_path / "en-ur.txt").write_bytes(content)
+    arguments = "submit", tmp_path / "en-ur.txt", "--to", site.url
+    assert "with --insist," in cli(*arguments, env={"MTKIT_TOKEN": token}, fails=True).stderr
+
+
+def test_the_rules_on_the_ranked_run_hold_over_http(site):
+    first, _, again = (site.submit("heron", site.translation(seed=seed)) for seed in (1, 2, 1))
+    assert again.json() == first.json() | {"duplicate": True}
+    site.call("chair", "runs/13/withdraw", "POST")
+    assert site.call("heron", "runs/13/restore", "POST").status_code == 403
+    receipt = site.submit("heron", site.translation(seed=1)).json()
+    assert receipt["withdrawn_by"] == "organizer" and receipt["remarks"]
+
+
 def test_choices_results_and_download(site, tmp_path):
     with closing(Client(site.url, site.tokens["heron"])) as client:
         assert client.withdraw(1)["withdrawn"]

@@ -13,6 +13,7 @@ from mtkit.formats.text import read_lines, write_lines
 from mtkit.leaderboard import navigation
 from mtkit.leaderboard.views.compare import VIEWS
 from mtkit.leaderboard.views.organize import PARTS
+from mtkit.report.export import export
 from mtkit.submissions.rescoring import rescore
 from mtkit.task.teams import ORGANIZER, revoke
 
@@ -95,6 +96,25 @@ def test_references_and_others_output_open_only_with_the_references(site, stage)
         scores = [f">{full_score:.2f}", repr(full_score)]
         assert bool(quoting(seen, scores)) == (stage in ("scores", "references"))
         assert not quoting(seen, [str(site.folder), "Revoke"])
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_publication_does_not_open_references_that_came_after_it(site, tmp_path, number):
+    site.publish(references=True)
+    assert site.call(None, "task.zip").is_success
+    new = site.translation(errors=0.9, seed=7).decode().splitlines()
+    write_lines(site.task.track("en-ur").reference_path("test", number), new)
+    rescore(site.task)
+    seen = everything(site, None)
+    export(site.task, "site", tmp_path / "site")
+    seen |= {path: path.read_text("utf-8", "replace") for path in tmp_path.rglob("*.*")}
+    assert not quoting(seen, new)
+    assert not site.call(None, "results?track=en-ur").json()["systems"][0]["scores"]
+    # The earlier references are known, so the phase stays over.
+    assert site.submit("heron").json()["error"] == "PhaseClosed"
+    assert site.submit("chair", team="tern").json()["late"]
+    site.publish(references=True)
+    assert site.call(None, f"tracks/en-ur/references/{number}").text.splitlines() == new
 
 
 def test_an_open_page_loses_its_rights_with_its_token(site):

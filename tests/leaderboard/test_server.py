@@ -49,6 +49,14 @@ def test_it_ends_cleanly_when_stopped_at_once(site, harness, tmp_path):
     assert "Traceback" not in server.log.read_text("utf-8")
 
 
+def test_a_sign_out_holds_on_the_next_server(site, harness, tmp_path):
+    kept, ended = (harness.cookie_for(site.url, site.tokens["heron"]) for _ in range(2))
+    httpx.post(f"{site.url}/sign-out", headers=ended)
+    with harness.Server(site.folder, tmp_path / "log") as server:
+        replies = [httpx.get(f"{server.url}/api/v1/status", headers=each) for each in (kept, ended)]
+    assert [reply.json()["caller"]["role"] for reply in replies] == ["team", "public"]
+
+
 def test_a_participants_copy_is_not_served(site, cli):
     shutil.rmtree(site.folder / "private")
     assert "participant's copy" in cli("serve", site.folder, "--port", 0, fails=True).stderr

@@ -1,6 +1,8 @@
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
+from threading import Event
 
 import pytest
 
@@ -20,6 +22,7 @@ from mtkit.submissions.choices import choose_primary, restore, withdraw
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.task import access
+from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import ORGANIZER, PUBLIC, team_names
 
 at = datetime.fromisoformat
@@ -185,6 +188,55 @@ def test_racing_uploads_keep_to_the_quota_and_are_stored_once(contest):
         ids = list(pool.map(send, [0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5]))
     assert ids[::2] == ids[1::2]
     assert set(ids) == {1, 2, 3, None}
+
+
+def test_a_teams_files_are_scored_in_turn_and_none_past_its_quota(contest, monkeypatch):
+    contest.set_rules(test="runs_per_team = 1")
+    contest.caller("heron"), contest.caller("egret")
+    scored, begun, other_is_in = [], Event(), Event()
+    score = TrackScorer.score
+
+    def slow_at_first(*arguments):
+        scored.append(arguments)
+        if not begun.is_set():
+            begun.set()
+            assert other_is_in.wait(60)
+        return score(*arguments)
+
+    monkeypatch.setattr(TrackScorer, "score", slow_at_first)
+    with ThreadPoolExecutor(4) as pool:
+        sent = [pool.submit(contest.send, "heron", 0.3, seed) for seed in range(4)]
+        assert begun.wait(60)
+        contest.send("egret", 0.2)
+        other_is_in.set()
+    assert sum(isinstance(each.exception(), OverQuota) for each in sent) == 3
+    assert len(scored) == 2
+
+
+def test_a_few_looping_lines_are_scored_and_many_are_refused(contest):
+    def looping(count):
+        lines = contest.output(0.2)
+        lines[3 : 3 + count] = ["the boat " * 2222] * count
+        return Upload("run.txt", "\n".join(lines).encode(), "bn-en", insist=True)
+
+    assert submit(contest.task, contest.caller("heron"), looping(5)).run.primary
+    with pytest.raises(BadFile, match="line 4: far longer than its source, as are 20 lines"):
+        submit(contest.task, contest.caller("heron"), looping(20))
+
+
+def test_names_and_ids_cannot_steer_the_organizers_terminal(contest, cli, tmp_path):
+    code = "\x1b]0;x\x07\x9b2J\u202e"
+    with zipfile.ZipFile(tmp_path / "heron.zip", "w") as archive:
+        archive.writestr(f"bn-en_run1 {code}\r\nforged.txt", "one line")
+        archive.writestr("bn-en_run2.tsv", f"id\ttranslation\n{code}\ta\n2\tb\n")
+        archive.writestr(f"bn-en_run3 {code}.txt", contest.upload(0.2).content)
+        archive.writestr(f"{code}.pdf", "a paper")
+    done = cli(
+        "submit", tmp_path / "heron.zip", "--to", contest.folder, "--team", "heron", fails=True
+    )
+    printed = done.stdout + done.stderr
+    assert printed.replace("\n", "").isprintable() and "\nforged" not in printed
+    assert printed.count(r"\x1b]0;x") == 4
 
 
 def test_a_time_of_receipt_is_never_in_the_future(contest):

@@ -13,6 +13,9 @@ from .order import follows_instead, order_doubt, where_count_slips
 
 _BLANK_SHARE = 0.5
 _COPIED_SHARE = 0.25
+# Real systems write up to 1.5 characters for each byte of source. Bytes even out the scripts.
+_CHARACTERS_PER_SOURCE_BYTE = 4
+_LOOPED_LINES = 5
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,11 @@ class Verdict:
 def check_lines(
     name: str, hypotheses: list[str], track: Track, split: str, *, baseline: bool = False
 ) -> Verdict:
-    """Check a run. A `baseline` is spared the source and language checks, as `copy` must be."""
+    """Check a run. A `baseline` is spared the source, size and language checks."""
     sources = track.sources(split)
     lines = drop_surplus_blanks(hypotheses, len(sources))
-    if error := _shape_error(lines, sources, track, split):
+    error = _shape_error(lines, sources, track, split)
+    if error := error or (None if baseline else _size_error(lines, sources)):
         return Verdict(lines, [f"{name}{error}"])
 
     copied, worded = _copied_lines(lines, sources)
@@ -77,6 +81,20 @@ def _shape_error(lines: list[str], sources: list[str], track: Track, split: str)
                 "Cut the line short; the decoder has probably looped."
             )
     return None
+
+
+def _size_error(lines: list[str], sources: list[str]) -> str | None:
+    """Scoring takes time and memory by the character, so the source sets how many there may be."""
+    allowed = [_CHARACTERS_PER_SOURCE_BYTE * len(source.encode()) for source in sources]
+    size, limit = sum(map(len, lines)), sum(allowed) + _LOOPED_LINES * MAX_SEGMENT_CHARACTERS
+    if size <= limit:
+        return None
+    long = [i for i, line in enumerate(lines) if len(line) > allowed[i]]
+    return (
+        f", line {long[0] + 1}: far longer than its source, as are {len(long):,} lines. The run "
+        f"has {size:,} characters, where the limit for this source is {limit:,}. Cut those lines "
+        "short; the decoder has probably looped."
+    )
 
 
 def _count_advice(lines: list[str], sources: list[str], track: Track, split: str) -> str:
