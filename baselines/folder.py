@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mtkit.base.atomic import PARTIAL, remove, remove_partials
 from mtkit.base.errors import InputError
+from mtkit.base.outputs import check_place
 from mtkit.base.staging import STAGING_NAME, Busy, Staging
 
 from .job import Job, is_main_process
@@ -44,6 +45,7 @@ def training_in(job: Job) -> Iterator[Job]:
     A run that overwrites another grows in a folder within it, and takes its place only when
     finished: whatever stops the new job, the old run is still there.
     """
+    check_place(job.out)
     out, old = job.out, existing_run(job.out)
     if old is not None and old.finished and not job.overwrite:
         raise InputError(

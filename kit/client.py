@@ -14,6 +14,7 @@ import httpx
 
 from .base.atomic import replacing
 from .base.errors import InputError, reword
+from .base.outputs import check_output
 from .base.refusals import NotAllowed, Refusal, SuspectFile, api_name
 from .formats.text import read_bytes
 
@@ -78,6 +79,7 @@ class Client:
 
     def download(self, path: Path) -> None:
         """Save the participants' copy of the task, a zip file."""
+        check_output(Path(path))
         with (
             self._reply("GET", "task.zip", stream=True) as reply,
             replacing(path) as scratch,

@@ -39,13 +39,11 @@ def align(
     from mtkit.baselines.smt import alignment
     from mtkit.formats.text import drop_surplus_blanks, join_lines, read_lines, write_lines
 
-    from ..base.errors import InputError
+    from ..base.outputs import check_output
 
-    taken = {source.resolve(), target.resolve()}
-    for path in filter(None, (output, lexicon)):
-        if path.resolve() in taken or path.is_dir():
-            raise InputError(f"{path} is a folder, or is named twice. Write to another file.")
-        taken.add(path.resolve())
+    for path, other in ((output, lexicon), (lexicon, output)):
+        if path:
+            check_output(path, inputs=[source, target, other])
     sources, targets = read_lines(source), read_lines(target)
     result = alignment.align(
         drop_surplus_blanks(sources, len(targets)),

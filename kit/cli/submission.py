@@ -62,6 +62,7 @@ def save(
       mtkit submission save mytask 12 -o heron.txt
     """
     from ..base.atomic import write_bytes
+    from ..base.outputs import check_output
     from ..store.runs import stored_file
     from ..submissions.choices import own_run
     from ..task import Task
@@ -69,6 +70,7 @@ def save(
 
     task = Task.open(folder)
     found = own_run(task, ORGANIZER, run)
+    check_output(output)
     write_bytes(output, stored_file(task, found))
     print(f"Wrote {output}, which {found.team} sent as {found.file_name}.")
 

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
-from ..base.errors import InputError
+from .flags import with_flags
 from .options import Folder, Format, OutputFormat
 
 app = typer.Typer()
@@ -27,6 +27,12 @@ def add(
         Option("--from", metavar="FILE", help="A registration table, or a .txt of names."),
     ] = None,
     column: Annotated[str | None, Option(help="The table's column of names.")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Save them in this new file.")
+    ] = None,
+    reissue: Annotated[
+        bool, Option("--reissue", help="Replace tokens that nobody has used. Alone: all of them.")
+    ] = False,
 ) -> None:
     """Print a new token, which cannot be shown again. With --from, print a CSV of them.
 
@@ -34,26 +40,15 @@ def add(
     Examples:
       mtkit team add mytask heron
       mtkit team add mytask chair --role organizer
-      mtkit team add mytask --from registrations.xlsx > tokens.csv
+      mtkit team add mytask --from registrations.xlsx -o tokens.csv
+      mtkit team add mytask --reissue -o new-tokens.csv
     """
-    from ..formats.text import read_bytes
-    from ..task import Task
-    from ..task.teams import ORGANIZER, add_token
+    from ..task.registration import issue_tokens
 
-    task = Task.open(folder)
-    if name is not None and sheet is None:
-        print(add_token(task, ORGANIZER, name, role))
-    elif sheet is not None and name is None:
-        from ..submissions.intake import MAX_UPLOAD_BYTES
-        from ..task.registration import register
-
-        table = register(
-            task, ORGANIZER, str(sheet), read_bytes(sheet, MAX_UPLOAD_BYTES), column, role
-        )
-        sys.stdout.write(table.render("csv"))
-        sys.stderr.writelines(f"{note}\n" for note in table.notes)
-    else:
-        raise InputError("Give either a name or --from FILE.")
+    for note in issue_tokens(
+        folder, name, sheet=sheet, column=column, role=role, reissue=reissue, output=output
+    ):
+        print(with_flags(note), file=sys.stderr)
 
 
 @app.command("list")

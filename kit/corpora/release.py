@@ -14,6 +14,7 @@ import tomlkit
 from ..base.atomic import replacing
 from ..base.errors import InputError
 from ..base.hashing import digest
+from ..base.outputs import check_output
 from ..formats.text import read_lines
 from ..task import RULES_FILE, Task, Track, staging
 from ..task.access import may_read_sources
@@ -34,8 +35,7 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
     The same files give the same bytes, and a repeat copies the last zip. Threads may call it.
     """
     task, out = Task.open(task), Path(out)
-    if out.is_dir() or out.suffix.lower() != ".zip":
-        raise InputError(f"{out} is not a name for a zip. Give one like task.zip.")
+    check_output(out, ".zip")
     with staging.locked(task) as task:
         if not task.tracks:
             raise InputError(f"{task.folder} has no tracks. Add one with `mtkit task add`.")

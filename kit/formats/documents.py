@@ -9,11 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import TypeAdapter, ValidationError
-
 from ..base.errors import InputError
 from ..base.languages import language_code
-from .text import read_bytes
+from ..base.versions import read_json
 
 FORMAT = 1
 MAX_SEGMENTS = 1_000_000
@@ -84,13 +82,7 @@ class Layout:
         """An ids file for `count` lines, if there is one."""
         if not path.is_file():
             return None
-        try:
-            content = json.loads(read_bytes(path))
-            if content["format"] > FORMAT:
-                raise InputError(f"{path} is from a newer mtkit. Upgrade mtkit.")
-            layout = TypeAdapter(cls).validate_python(content)
-        except (json.JSONDecodeError, UnicodeError, ValidationError, KeyError, TypeError):
-            raise InputError(f"{path} is damaged. Restore it, or get the task again.") from None
+        layout = read_json(path, cls, FORMAT, "Restore it, or get the task again.")
         if len(layout.keys) != count:
             raise InputError(
                 f"{path} has {len(layout.keys):,} ids for {count:,} lines. "

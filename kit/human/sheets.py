@@ -11,6 +11,7 @@ from mtkit.metrics import normalize
 from ..base.atomic import replacing, write_text
 from ..base.errors import InputError, unknown
 from ..base.languages import language_name
+from ..base.outputs import check_place
 from ..formats.display.table import Cell, Column, Table, escape_spreadsheet, plain
 from ..formats.table import Record, read_table
 from ..formats.text import read_bytes
@@ -60,6 +61,7 @@ def export_sheets(
         path = folder / f"{round.track}-round{round.id}-{name}.{format}"
         is_taken = path.name.casefold() in {each.name.casefold() for each in paths.values()}
         paths[rater] = path.with_stem(f"{path.stem}-{len(paths)}") if is_taken else path
+        check_place(paths[rater])
         if paths[rater].exists():
             raise InputError(f"{paths[rater]} exists, and may hold answers. Choose another folder.")
     track = task.track(round.track)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import InputError
+from ..base.outputs import check_place
 from ..base.staging import Staging
 from ..base.versions import read_json
 from ..task import Task
@@ -36,6 +37,7 @@ def write_folder(
     """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file. Name a folder.")
+    check_place(folder / MANIFEST)
     contents = {
         name: content.encode() if isinstance(content, str) else content
         for name, content in files.items()

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from ..base.atomic import replacing
 from ..base.errors import InputError
+from ..base.versions import check_format
 from .migrations import FORMAT, format_of, migrate
 
 _WAIT_SECONDS = 60
@@ -58,8 +59,7 @@ def _transaction(task: Owner, begin: str) -> Iterator[sqlite3.Connection]:
             database.execute("PRAGMA foreign_keys = ON")
             database.execute(begin)
             version = format_of(database)
-            if version > FORMAT:
-                raise InputError(f"{path} has format {version}, from a newer mtkit. Upgrade mtkit.")
+            check_format(path, version, FORMAT)
             if version < 1:
                 raise InputError(f"{path} is not a task's store. Restore it from a backup.")
             if not (marker := path.with_suffix(".made")).exists():

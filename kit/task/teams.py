@@ -4,10 +4,10 @@ import hashlib
 import secrets
 import sqlite3
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
+from typing import Any, Literal
 
 from ..base.errors import InputError, unknown
 from ..base.refusals import NotAllowed, Refusal
@@ -84,8 +84,8 @@ def require_no_baseline(database: sqlite3.Connection, *names: str) -> None:
     taken = {key for (key,) in database.execute(query)}
     if name := next((name for name in names if name_key(name) in taken), None):
         raise Refusal(
-            f"'{name}' is a baseline's name. Give the team another, or add --baseline if this is "
-            "a run of that baseline."
+            f"'{name}' is a baseline's name. Give the team another, or add `baseline=True` if "
+            "this is a run of that baseline."
         )
 
 
@@ -94,27 +94,39 @@ def team_names(task: Task) -> list[str]:
         return [row["name"] for row in database.execute("SELECT name FROM teams ORDER BY key")]
 
 
-def add_token(task: Task, caller: Caller, name: str, role: Role = "team") -> str:
+def add_token(task: Task, caller: Caller, name: str, role: Role = "team", **options: Any) -> str:
     """A new token, which cannot be shown again. A team is created if need be."""
     name = clean_name(name)
-    if not (token := add_tokens(task, caller, [name], role).get(name)):
+    if not (token := add_tokens(task, caller, [name], role, **options).get(name)):
         raise InputError(f"The {role} '{name}' has a token already. Revoke it to get a new one.")
     return token
 
 
 def add_tokens(
-    task: Task, caller: Caller, names: Sequence[str], role: Role = "team"
+    task: Task,
+    caller: Caller,
+    names: Sequence[str],
+    role: Role = "team",
+    *,
+    reissue: bool = False,
+    deliver: Callable[[dict[str, str]], object] | None = None,
 ) -> dict[str, str]:
-    """Tokens for those of `names` that have no live one, so a longer list can be given again."""
+    """Tokens for those of `names` that have no live one, so a longer list can be given again.
+
+    With `reissue`, a token that nobody has used gives way to a new one. Tokens are stored only
+    once `deliver` has shown or saved them.
+    """
     caller.require("organizer")
-    tokens = {}
+    tokens: dict[str, str] = {}
     with writing(task) as database:
-        query = "SELECT key FROM tokens WHERE role = ? AND revoked_at IS NULL"
-        holders = {key for (key,) in database.execute(query, (role,))}
+        query = "SELECT key, used FROM tokens WHERE role = ? AND revoked_at IS NULL"
+        holders = {key for key, used in database.execute(query, (role,)) if used or not reissue}
         for name in map(clean_name, names):
             if name_key(name) in holders:
                 continue
             holders.add(name_key(name))
+            if reissue:
+                _revoke(database, name, role)
             # The prefix keeps a token from being read as a number by a spreadsheet.
             tokens[name] = f"mtk_{secrets.token_hex(20)}"
             team_id = ensure_team(database, name) if role == "team" else None
@@ -125,35 +137,46 @@ def add_tokens(
             )
         if role == "team":
             require_no_baseline(database, *tokens)
+        if deliver:
+            deliver(tokens)
     return tokens
+
+
+def token_holders(task: Task, role: Role) -> list[str]:
+    with reading(task) as database:
+        query = "SELECT name FROM tokens WHERE role = ? AND revoked_at IS NULL ORDER BY id"
+        return [name for (name,) in database.execute(query, (role,))]
 
 
 def revoke(task: Task, caller: Caller, name: str, role: Role = "team") -> None:
     """End a token. A team's runs stay."""
     caller.require("organizer")
     with writing(task) as database:
-        live = "role = ? AND revoked_at IS NULL"
-        if not database.execute(
-            f"UPDATE tokens SET revoked_at = ? WHERE {live} AND key = ?",
-            (stamp(), role, name_key(name)),
-        ).rowcount:
+        if not _revoke(database, name, role):
             held = "SELECT role FROM tokens WHERE key = ? AND revoked_at IS NULL"
             if other := database.execute(held, (name_key(name),)).fetchone():
-                raise InputError(f"'{name}' has no {role}'s token. Give --role {other['role']}.")
-            holders = database.execute(f"SELECT name FROM tokens WHERE {live}", (role,))
-            raise unknown(f"{role} with a token", name, [row["name"] for row in holders])
+                raise InputError(f"'{name}' has no {role}'s token. Give `role={other['role']}`.")
+            raise unknown(f"{role} with a token", name, token_holders(task, role))
+
+
+def _revoke(database: sqlite3.Connection, name: str, role: Role) -> int:
+    query = "UPDATE tokens SET revoked_at = ? WHERE role = ? AND key = ? AND revoked_at IS NULL"
+    return database.execute(query, (stamp(), role, name_key(name))).rowcount
 
 
 def identify(task: Task, token: str) -> Caller:
     with reading(task) as database:
         row = database.execute(
-            "SELECT role, coalesce(teams.name, tokens.name), team_id, tokens.id FROM tokens "
+            "SELECT role, coalesce(teams.name, tokens.name), team_id, tokens.id, used FROM tokens "
             "LEFT JOIN teams ON teams.id = team_id WHERE sha256 = ? AND revoked_at IS NULL",
             (_hash(token.strip()),),
         ).fetchone()
     if row is None:
         raise NotAllowed("This token is unknown or was revoked. Ask the organizers for a new one.")
-    return Caller(*row)
+    if not row["used"]:
+        with writing(task) as database:
+            database.execute("UPDATE tokens SET used = 1 WHERE id = ?", (row["id"],))
+    return Caller(*row[:4])
 
 
 def roster(task: Task, caller: Caller) -> Table:

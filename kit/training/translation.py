@@ -7,6 +7,7 @@ from mtkit.baselines.translator import Translator, check_beam
 
 from .. import baselines
 from ..base.errors import InputError
+from ..base.outputs import check_output, check_place
 from ..formats.detection import format_by_name
 from ..formats.text import write_lines
 from ..formats.translations import check_output_name, translate_file
@@ -57,16 +58,14 @@ def translate(
 
 
 def _check_output(output: Path, source: Path, nbest: int | None) -> None:
-    if output.is_dir():
-        raise InputError(f"{output} is a folder. Name a file, such as {output / 'run.txt'}.")
+    check_output(output, inputs=[source])
     check_output_name(output)
-    if output.is_file() and source.is_file() and output.samefile(source):
-        raise InputError(f"{output} is the input too, and would be lost. Name another file.")
     if nbest is not None and format_by_name(output.name) != "text":
         raise InputError(f"{output}: an n-best list is plain text. Name a file such as nbest.txt.")
 
 
 def _draw(translator: Translator, lines: list[str], folder: Path) -> None:
+    check_place(folder)
     numbered = [(number, line) for number, line in enumerate(lines, 1) if translator.segments(line)]
     for number, line in numbered[:MAX_ATTENTION_MAPS]:
         translator.draw_attention(line, folder / f"line-{number}.png")

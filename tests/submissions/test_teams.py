@@ -32,7 +32,7 @@ def test_a_token_is_stored_hashed_and_can_be_replaced(contest):
 
 def test_revoking_under_the_wrong_role_names_the_right_one(contest):
     add_token(contest.task, ORGANIZER, "r1", "rater")
-    with pytest.raises(InputError, match="--role rater"):
+    with pytest.raises(InputError, match="role=rater"):
         revoke(contest.task, ORGANIZER, "r1")
 
 

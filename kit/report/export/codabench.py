@@ -17,6 +17,7 @@ from mtkit.metrics.registry import ENTRY_POINT_GROUP
 
 from ...base.atomic import replacing
 from ...base.errors import InputError, unknown
+from ...base.outputs import check_output
 from ...corpora.release import release
 from ...formats.display.table import escape_markdown
 from ...ranking.standings import metric_sign, metric_title
@@ -26,7 +27,6 @@ from ...task import Task, Track, access
 from ...task.rules import PHASES, Phase
 from ...task.scoring import TrackScorer
 from ...task.teams import PUBLIC
-from ..folder import require_outside_public
 from ..pages import track_title
 
 PLACEHOLDER_IMAGE = "your-account/mtkit-scorer:1"
@@ -89,9 +89,7 @@ def export_codabench(
     task, output, split = Task.open(task), Path(output), phase.lower()
     if split not in PHASES:
         raise unknown("phase", phase, PHASES)
-    if output.suffix.lower() != ".zip" or output.is_dir():
-        raise InputError(f"{output}: a Codabench bundle is a zip. Give a name like bundle.zip.")
-    require_outside_public(task, output)
+    check_output(output, ".zip")
     tracks = [each for each in task.chosen_tracks(track) if each.has(split)]
     if not tracks:
         raise InputError(f"{task.folder} has no {split} set. Add one with `mtkit task add`.")

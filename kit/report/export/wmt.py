@@ -8,7 +8,7 @@ from ...formats.wmt import write_xml
 from ...ranking.results import results
 from ...store.runs import stored_segments
 from ...task import Task
-from ..folder import require_outside_public, write_folder
+from ..folder import write_folder
 
 _README = """\
 # Test sets, runs and scores
@@ -29,7 +29,6 @@ def export_wmt(
     overwrite: bool = False,
 ) -> None:
     task = Task.open(task)
-    require_outside_public(task, Path(output))
     files = {"README.md": _README}
     rows: list[list[Cell]] = []
     for each in results(task, track).tracks:
