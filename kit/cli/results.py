@@ -1,4 +1,4 @@
-"""Results, publishing and upkeep."""
+"""Results, publishing, rescoring and backups."""
 
 import sys
 from pathlib import Path

@@ -79,7 +79,8 @@ def select_round(database: sqlite3.Connection, number: int) -> Round:
 def _round(row: sqlite3.Row) -> Round:
     values = {field.name: row[field.name] for field in fields(Round)}
     values |= {flag: bool(row[flag]) for flag in ("simulated", "keep_failed")}
-    return Round(**values | {"lines": row["lines"] and tuple(json.loads(row["lines"]))})
+    values["lines"] = row["lines"] and tuple(json.loads(row["lines"]))
+    return Round(**values)
 
 
 def counting_round(task: Task, track: Track) -> Round | None:

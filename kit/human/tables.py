@@ -102,7 +102,7 @@ class HumanResults:
         systems = self.systems
         rank, interval, cluster = place_columns(systems, 3)
         titles = [criterion.title for criterion in self.round.criteria]
-        cells = {
+        cells: _Cells = {
             **rank,
             Column("Team"): [each.run.team for each in systems],
             **_numbers(systems, 3, z="Mean z"),

@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -73,8 +72,9 @@ def results(
     """Every run that the caller may see: test runs ranked, then any practice runs."""
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
-    filters = {"primary_only": primary_only, "constrained_only": constrained_only}
-    rank = partial(standings, task, caller=caller, metric=metric, withdrawn=withdrawn, **filters)
-    tested = [rank(each, phase="test") for each in tracks]
-    practice = [found for each in tracks if (found := rank(each, phase="dev")).entries]
+    filters: dict[str, Any] = {"primary_only": primary_only, "constrained_only": constrained_only}
+    filters |= {"caller": caller, "metric": metric, "withdrawn": withdrawn}
+    tested = [standings(task, each, **filters) for each in tracks]
+    practice = [standings(task, each, phase="dev", **filters) for each in tracks]
+    practice = [each for each in practice if each.entries]
     return Results(tested + practice, combine(task, tested) if len(tracks) > 1 else None)
