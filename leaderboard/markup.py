@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from mtkit.base.languages import is_right_to_left, language_name
-from mtkit.report.pages import escaping_environment
+from mtkit.render.html import escaping_environment
 from mtkit.task import Track
 from mtkit.task.teams import Caller
 

@@ -11,11 +11,11 @@ from mtkit.metrics.settings import DEFAULTS, Settings
 from ..base.atomic import write_text
 from ..base.errors import InputError
 from ..formats.text import drop_surplus_blanks, read_lines
+from ..render.html import render
 from ..scoring.evaluation import Evaluation
 from ..scoring.files import File, Files
 from ..scoring.systems import score_files
 from .analysis_page import System, page_values
-from .pages import render
 
 DEFAULT_METRICS = ("chrf++", "sacrebleu")
 MAX_EXAMPLES = 200

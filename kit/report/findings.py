@@ -10,15 +10,15 @@ from ..formats.display.table import Table
 from ..human.results import human_results
 from ..ranking.results import results
 from ..ranking.standings import Standings, metric_heading, metric_title, standings
-from ..render.matrices import Matrix, ranked_by
+from ..render import pdf as figures
+from ..render.html import counted, track_title
+from ..render.matrix import Matrix, ranked_by
 from ..store.scores import stored_statistics
 from ..task import Task
 from ..task.rules import HUMAN
-from . import figures
 from .analysis import Analysis
 from .document import Document, Listing, Picture, Section
 from .overview import data_table, participation_table, teams_table
-from .pages import counted, track_title
 
 _MAX_MATRIX_COLUMNS = 16
 _RANKING_COLUMNS = ("Rank", "Team", "95% interval", "Rank range", "Cluster", "Notes")

@@ -8,8 +8,8 @@ import regex
 
 from ..formats.display.outlines import Outlines
 from ..formats.display.table import Cell, Table, escape_latex, plain
+from ..render.html import cluster_starts
 from .document import Document, Listing, Picture
-from .pages import cluster_starts
 
 _PAGE_LINES = 34
 _CELL_CHARACTERS = 44

@@ -7,13 +7,13 @@ from pathlib import Path
 from matplotlib import style
 
 from ..formats.display.fonts import undrawable
+from ..render.html import render
+from ..render.pdf import STYLE
 from ..task import Task, access
 from .document import Listing, Picture
-from .figures import STYLE
 from .findings import findings
 from .folder import require_outside_public, write_folder
 from .latex import latex_files
-from .pages import render
 
 
 @dataclass(frozen=True)

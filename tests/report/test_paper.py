@@ -11,7 +11,7 @@ from mtkit.formats.display.fonts import drawable, undrawable
 from mtkit.formats.display.table import Column, Table
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.standings import standings
-from mtkit.render.matrices import Matrix
+from mtkit.render.matrix import Matrix
 from mtkit.report.document import Document, Listing, Section
 from mtkit.report.folder import write_folder
 from mtkit.report.latex import latex_files

@@ -21,13 +21,13 @@ from ...base.outputs import check_output
 from ...corpora.release import release
 from ...formats.display.table import escape_markdown
 from ...ranking.standings import metric_sign, metric_title
+from ...render.html import track_title
 from ...store.connection import now
 from ...submissions.codabench import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
 from ...task import Task, Track, access
 from ...task.rules import PHASES, Phase
 from ...task.scoring import TrackScorer
 from ...task.teams import PUBLIC
-from ..pages import track_title
 
 PLACEHOLDER_IMAGE = "your-account/mtkit-scorer:1"
 # Codabench would otherwise allow 5 runs a day and 100 in all.

@@ -12,13 +12,13 @@ from ...formats.display.table import Cell, Column, Table
 from ...formats.text import decode, join_lines, read_bytes
 from ...ranking.results import Results, results
 from ...ranking.standings import Standings, metric_heading, standings
-from ...render.matrices import Matrix, ranked_by
+from ...render.html import render
+from ...render.matrix import Matrix, ranked_by
 from ...task import Task, access
 from ...task.rules import HUMAN, PHASES
 from ...task.teams import PUBLIC
 from ..analysis_page import System, page_values
 from ..folder import write_folder
-from ..pages import render
 
 MAX_MATRIX_SYSTEMS = 40
 MAX_ANALYZED_SYSTEMS = 20

@@ -15,9 +15,9 @@ from matplotlib.ticker import MaxNLocator
 
 from ..formats.display.fonts import drawable
 from ..ranking.standings import Standings, metric_heading
-from ..render.matrices import Matrix
-from .analysis import Breakdown
-from .document import Picture
+from ..report.analysis import Breakdown
+from ..report.document import Picture
+from .matrix import Matrix
 
 # ACL's checks refuse Type 3 fonts. The salt makes the same figure the same bytes.
 STYLE: dict[Any, Any] = {
