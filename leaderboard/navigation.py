@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 
 import streamlit as st
 
+from mtkit.render.html import source
 from mtkit.task import Task
 from mtkit.task.teams import PUBLIC, Caller
 
 from . import markup, visit
 from .views import account, compare, organize, overview, rate, standings, team
 
-_STYLE = files(__package__).joinpath("style.css").read_text("utf-8")
+_STYLE = source("style.css") + source("leaderboard/style.css")
 _LOGO = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" width="32" height="32">'
     '<rect width="32" height="32" rx="8" fill="#0b7568"/>'

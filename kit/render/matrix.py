@@ -1,14 +1,17 @@
 """Who beats whom, from a track's standings."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
+from markupsafe import Markup
 
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 
 from ..formats.display.table import Cell, Column, Table
 from ..ranking.standings import Standings, metric_sign, metric_title
 from ..task.rules import HUMAN
+from .html import macros
 
 
 class _PValue(Column):
@@ -26,22 +29,36 @@ class Matrix:
     verdicts: np.ndarray
     decimals: int
     test: str
+    measure: str
 
     @classmethod
-    def of(cls, standings: Standings) -> "Matrix":
-        scores = np.array([entry.scores[standings.metric] for entry in standings.ranked])
+    def of(cls, standings: Standings, limit: int | None = None) -> "Matrix":
+        ranked, p_values = standings.ranked[:limit], standings.p_values[:limit, :limit]
+        scores = np.array([entry.scores[standings.metric] for entry in ranked])
         differences = scores[:, None] - scores
-        significant = standings.p_values < SIGNIFICANCE_LEVEL
+        significant = p_values < SIGNIFICANCE_LEVEL
         human = standings.metric == HUMAN
         test = "Wilcoxon signed-rank test" if human else "paired bootstrap"
         return cls(
-            [entry.run.team for entry in standings.ranked],
+            [entry.run.team for entry in ranked],
             differences,
-            standings.p_values,
+            p_values,
             (significant * np.sign(differences) * metric_sign(standings.metric)).astype(int),
-            2 if human else 1,
+            3 if human else 2,
             f"{test}, p < {SIGNIFICANCE_LEVEL}",
+            ranked_by(standings),
         )
+
+    @property
+    def legend(self) -> str:
+        return (
+            f"The row's {self.measure} minus the column's. Green is significantly better, and "
+            f"orange worse ({self.test})."
+        )
+
+    def html(self, columns: slice = slice(None), chosen: Collection[str] = ()) -> Markup:
+        """Some of the columns, with the rows of the `chosen` teams in bold."""
+        return macros("matrix").matrix(self, range(len(self.names))[columns], chosen)
 
     def difference(self, row: int, column: int) -> str:
         text = f"{self.differences[row, column]:+.{self.decimals}f}"

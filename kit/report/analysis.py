@@ -1,6 +1,6 @@
 """Where systems differ: by length, by word frequency, by n-gram and by segment.
 
-Numbers only; `mtkit analyze` and the leaderboard draw them. The breakdowns follow compare-mt
+`mtkit analyze` and the leaderboard show them. The breakdowns follow compare-mt
 (Neubig et al., 2019). Everything here quotes the references or measures single segments on them.
 """
 
@@ -14,10 +14,8 @@ import numpy as np
 from mtkit.metrics import get_metric
 from mtkit.metrics.settings import DEFAULTS, Settings
 
-from ..formats.display.table import Cell, Column, Table
-from .words import Spans, Words, number_words, word_differences
-
-__all__ = ["Analysis", "Breakdown", "Ngram", "Spans", "most_different", "word_differences"]
+from ..render.chart import Axis, Chart, Series
+from .words import Words, number_words
 
 MAX_ORDER = 4
 LENGTH_BUCKETS = 6
@@ -32,18 +30,26 @@ class Breakdown:
     """`values` is [systems, buckets]; `counts` is each bucket's size, in segments or words."""
 
     title: str
+    measure: str
     bucket_title: str
     count_title: str
     labels: list[str]
     counts: list[int]
     values: np.ndarray
 
-    def table(self, names: Sequence[str]) -> Table:
-        columns = [Column(self.bucket_title), *(Column(label, True, 1) for label in self.labels)]
-        rows: list[list[Cell]] = [
-            [name, *values] for name, values in zip(names, self.values.tolist(), strict=True)
-        ]
-        return Table(columns, [*rows, [self.count_title, *self.counts]], title=self.title)
+    def chart(self, names: Sequence[str], drawn: Sequence[int] | None = None) -> Chart:
+        """A line for each system, or for those `drawn`."""
+        series = []
+        for colour, system in enumerate(drawn or range(len(names))):
+            name, values = names[system], self.values[system].tolist()
+            tips = [
+                f"{name}: {value:.1f} ({self.count_title}: {count:,})"
+                for value, count in zip(values, self.counts, strict=True)
+            ]
+            series.append(Series([*enumerate(values)], colour, "solid", "filled", name, tips=tips))
+        heights = (value for each in series for _, value in each.points)
+        x, y = Axis.of_names(self.bucket_title, self.labels), Axis.of_numbers(self.measure, heights)
+        return Chart(x, y, series)
 
 
 @dataclass(frozen=True)
@@ -118,6 +124,7 @@ class Analysis:
         measure = get_metric(metric)
         return Breakdown(
             f"{measure.title} by segment length",
+            measure.title,
             "Words in the reference",
             "Segments",
             _range_labels(floors.tolist()),
@@ -150,6 +157,7 @@ class Analysis:
         place = "training" if self._training else "the reference"
         return Breakdown(
             "Word F1 by frequency",
+            "F1",
             f"Occurrences in {place}",
             "Reference words",
             [labels[bucket] for bucket in kept],

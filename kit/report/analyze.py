@@ -15,7 +15,8 @@ from ..render.html import render
 from ..scoring.evaluation import Evaluation
 from ..scoring.files import File, Files
 from ..scoring.systems import score_files
-from .analysis_page import System, page_values
+from .analysis_page import page_values
+from .examples import System
 
 DEFAULT_METRICS = ("chrf++", "sacrebleu")
 MAX_EXAMPLES = 200
@@ -70,7 +71,7 @@ def analyze(
         training=targets,
         examples=examples,
     )
-    write_text(output, render("analysis", warnings=evaluation.warnings, **values))
+    write_text(output, render("report/analysis", warnings=evaluation.warnings, **values))
     return evaluation
 
 

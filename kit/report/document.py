@@ -1,27 +1,20 @@
-"""A report's content, before it is HTML or LaTeX. Each exhibit's `name` is its file's too."""
+"""A report's content, before it is HTML or LaTeX."""
 
 from dataclasses import dataclass
 
 from ..formats.display.table import Table
+from ..render.chart import Chart
+from ..render.matrix import Matrix
 
 
 @dataclass(frozen=True)
-class Listing:
-    """A table. One that is too wide for any page is not `shown`, and is written as CSV only."""
+class Exhibit:
+    """`name` is its file's too. A table too wide for a page is not `shown`, and is CSV only."""
 
     name: str
     caption: str
-    table: Table
+    content: Table | Chart | Matrix
     shown: bool = True
-
-
-@dataclass(frozen=True)
-class Picture:
-    name: str
-    caption: str
-    pdf: bytes
-    svg: bytes
-    inches: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -29,7 +22,7 @@ class Section:
     name: str
     title: str
     text: str
-    exhibits: list[Listing | Picture]
+    exhibits: list[Exhibit]
 
 
 @dataclass(frozen=True)
@@ -37,7 +30,3 @@ class Document:
     title: str
     summary: str
     sections: list[Section]
-
-    @property
-    def exhibits(self) -> list[Listing | Picture]:
-        return [exhibit for section in self.sections for exhibit in section.exhibits]

@@ -10,16 +10,18 @@ from ..formats.display.table import Table
 from ..human.results import human_results
 from ..ranking.results import results
 from ..ranking.standings import Standings, metric_heading, metric_title, standings
-from ..render import pdf as figures
+from ..render import standings as charts
+from ..render.chart import COLOURS
 from ..render.html import counted, track_title
 from ..render.matrix import Matrix, ranked_by
 from ..store.scores import stored_statistics
 from ..task import Task
 from ..task.rules import HUMAN
 from .analysis import Analysis
-from .document import Document, Listing, Picture, Section
+from .document import Document, Exhibit, Section
 from .overview import data_table, participation_table, teams_table
 
+_MAX_DRAWN = 40
 _MAX_MATRIX_COLUMNS = 16
 _RANKING_COLUMNS = ("Rank", "Team", "95% interval", "Rank range", "Cluster", "Notes")
 
@@ -36,16 +38,14 @@ def findings(task: Task) -> Document:
     sections = [_data(task), _participation(task, everything.tracks)]
     if everything.overall:
         table = _select(everything.overall.table())
-        overall = Listing("overall", "The ranking across tracks.", table)
+        overall = Exhibit("overall", "The ranking across tracks.", table)
         sections.append(Section("overall", "Overall ranking", "", [overall]))
     sections += [_track(task, each) for each in tracks]
     return Document(task.rules.name, summary, sections)
 
 
 def _data(task: Task) -> Section:
-    exhibits: list[Listing | Picture] = [
-        Listing("data", "The data of each track.", data_table(task))
-    ]
+    exhibits = [Exhibit("data", "The data of each track.", data_table(task))]
     for track in task.tracks:
         record = TrackRecord.load(track)
         splits = [split for split in ("train", "dev") if split in record.sizes]
@@ -53,24 +53,22 @@ def _data(task: Task) -> Section:
         table = replace(table, rows=[row for row in table.rows if any(row[1:-1])])
         if len(table.rows) > 1:
             caption = f"{track_title(track)}: pairs that were dropped in cleaning."
-            exhibits.append(Listing(f"{track.name}-cleaning", caption, table))
+            exhibits.append(Exhibit(f"{track.name}-cleaning", caption, table))
     return Section("data", "Data", "", exhibits)
 
 
 def _participation(task: Task, tracks: Sequence[Standings]) -> Section:
     table = participation_table(tracks)
-    exhibits: list[Listing | Picture] = [Listing("participation", "Runs in each track.", table)]
+    exhibits = [Exhibit("participation", "Runs in each track.", table)]
     tested = [each for each in tracks if each.phase == "test"]
     if (teams := teams_table(tested)).rows:
-        exhibits.append(Listing("teams", "The teams, and their test runs in each track.", teams))
+        exhibits.append(Exhibit("teams", "The teams, and their test runs in each track.", teams))
     moments = [e.run.received_at for each in tested for e in each.entries if not e.run.baseline]
     # Runs that were imported in one go all carry the time of the import.
     if moments and max(moments) - min(moments) > timedelta(hours=1):
-        deadline = task.rules.phases.test.closes
-        figure = figures.arrivals(moments, deadline, task.rules.zone)
-        caption = f"Test runs over time ({task.rules.zone_name})."
-        caption += " The dashed line is the deadline." if deadline else ""
-        exhibits.append(figures.picture("arrivals", caption, figure))
+        caption = "Test runs over time."
+        caption += " The dashed line is the deadline." if task.rules.phases.test.closes else ""
+        exhibits.append(Exhibit("arrivals", caption, charts.arrivals(moments, task.rules)))
     return Section("participation", "Participation", "", exhibits)
 
 
@@ -94,14 +92,14 @@ def _track(task: Task, official: Standings) -> Section:
     primary = [row for row in ranking.rows if row[0] is not None]
     signature = f"{metric_title(official.metric)}: {official.signatures[official.metric]}"
     every_metric = ("Rank", "Team", "Run", *map(metric_heading, official.signatures), "Notes")
-    exhibits: list[Listing | Picture] = [
-        Listing(
+    exhibits = [
+        Exhibit(
             f"{track.name}-ranking",
             f"{title}: the primary runs, ranked by {ranked_by(official)}. Every system above a "
             f"line beats every system below it ({Matrix.of(official).test}).",
             _select(replace(ranking, rows=primary, notes=[*official.notes, signature])),
         ),
-        Listing(f"{track.name}-scores", f"{title}: all runs.", _select(table, every_metric)),
+        Exhibit(f"{track.name}-scores", f"{title}: all runs.", _select(table, every_metric)),
         *_significance(automatic),
         _by_length(task, automatic),
     ]
@@ -122,55 +120,51 @@ def _verdict(official: Standings) -> str:
     return f"{text} The top cluster has {len(top)} systems, led by {top[0]}."
 
 
-def _significance(ranking: Standings) -> list[Listing | Picture]:
+def _significance(ranking: Standings) -> list[Exhibit]:
     name = f"{ranking.track.name}{'-human' if ranking.metric == HUMAN else ''}"
     title = f"{track_title(ranking.track)}: {ranked_by(ranking)}"
     count = len(ranking.ranked)
-    cut = f" Only the best {figures.MAX_SYSTEMS} are drawn." if count > figures.MAX_SYSTEMS else ""
+    cut = f" Only the best {_MAX_DRAWN} are drawn." if count > _MAX_DRAWN else ""
     hollow = " Baselines are hollow." if any(e.run.baseline for e in ranking.ranked) else ""
-    exhibits: list[Listing | Picture] = [
-        figures.picture(
+    exhibits = [
+        Exhibit(
             f"{name}-intervals",
             f"{title} with its 95% interval. Dashed lines part the clusters.{hollow}{cut}",
-            figures.intervals(ranking),
+            charts.intervals(ranking, _MAX_DRAWN),
         )
     ]
     if count > 1:
-        matrix = Matrix.of(ranking)
-        caption = (
-            f"{title} of the row's system minus the column's. Green is significantly better, "
-            f"orange worse, and grey a tie ({matrix.test}).{cut}"
-        )
+        matrix = Matrix.of(ranking, _MAX_DRAWN)
+        caption = f"{track_title(ranking.track)}. {matrix.legend}{cut}"
         exhibits += [
-            figures.picture(f"{name}-significance", caption, figures.wins(matrix)),
-            Listing(
+            Exhibit(f"{name}-significance", caption, matrix),
+            Exhibit(
                 f"{name}-p-values",
                 f"{title}, two-sided p-values for each pair, not corrected for their number.",
-                matrix.table(),
+                Matrix.of(ranking).table(),
                 shown=count <= _MAX_MATRIX_COLUMNS,
             ),
         ]
     return exhibits
 
 
-def _by_length(task: Task, ranking: Standings) -> Picture:
-    track, runs = ranking.track, [entry.run for entry in ranking.ranked[: figures.MAX_LINES]]
-    analysis = Analysis(track.references("test"), [], language=track.target_language)
+def _by_length(task: Task, ranking: Standings) -> Exhibit:
+    track, runs = ranking.track, [entry.run for entry in ranking.ranked[: len(COLOURS)]]
+    analysis = Analysis(
+        track.references("test"), [], task.rules.scoring.settings(track.target_language)
+    )
     statistics = stored_statistics(task, runs, ranking.metric)
     breakdown = analysis.scores_by_length(statistics, ranking.metric)
-    figure = figures.by_bucket(
-        breakdown, [run.team for run in runs], metric_heading(ranking.metric)
-    )
     whose = f", for the best {len(runs)} systems" if len(runs) < len(ranking.ranked) else ""
     caption = f"{track_title(track)}: {breakdown.title}{whose}."
-    return figures.picture(f"{track.name}-length", caption, figure)
+    return Exhibit(f"{track.name}-length", caption, breakdown.chart([run.team for run in runs]))
 
 
-def _human(task: Task, human: Standings, metric: str) -> list[Listing | Picture]:
+def _human(task: Task, human: Standings, metric: str) -> list[Exhibit]:
     track, title = human.track, track_title(human.track)
     rated = human_results(task, track)
-    exhibits: list[Listing | Picture] = [
-        Listing(
+    exhibits = [
+        Exhibit(
             f"{track.name}-human-{key}",
             f"{title}: {table.title.removeprefix(track.name).strip()}.",
             table,
@@ -183,7 +177,7 @@ def _human(task: Task, human: Standings, metric: str) -> list[Listing | Picture]
     return [
         *exhibits,
         *_significance(human),
-        figures.picture(f"{track.name}-human-metric", caption, figures.agreement(human, metric)),
+        Exhibit(f"{track.name}-human-metric", caption, charts.agreement(human, metric, _MAX_DRAWN)),
     ]
 
 

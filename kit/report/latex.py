@@ -8,8 +8,7 @@ import regex
 
 from ..formats.display.outlines import Outlines
 from ..formats.display.table import Cell, Table, escape_latex, plain
-from ..render.html import cluster_starts
-from .document import Document, Listing, Picture
+from .document import Document, Exhibit
 
 _PAGE_LINES = 34
 _CELL_CHARACTERS = 44
@@ -41,6 +40,7 @@ _OPENING = r"""\documentclass[10pt,a4paper]{article}
 
 
 def latex_files(document: Document) -> dict[str, str]:
+    """All but the figures' PDFs."""
     files = {}
     body = [
         rf"\title{{{escape_latex(document.title)}}}\author{{}}\date{{}}",
@@ -51,10 +51,12 @@ def latex_files(document: Document) -> dict[str, str]:
     for section in document.sections:
         body += ["", rf"\section{{{escape_latex(section.title)}}}", escape_latex(section.text)]
         for exhibit in section.exhibits:
-            if isinstance(exhibit, Picture):
+            if not isinstance(exhibit.content, Table):
                 files[name := f"figures/{exhibit.name}.tex"] = _figure(exhibit)
             elif exhibit.shown:
-                files[name := f"tables/{exhibit.name}.tex"] = "".join(_tables(exhibit))
+                files[name := f"tables/{exhibit.name}.tex"] = "".join(
+                    _tables(exhibit, exhibit.content)
+                )
             else:
                 continue
             body.append(rf"\input{{{name}}}")
@@ -64,7 +66,7 @@ def latex_files(document: Document) -> dict[str, str]:
     return files | {"preamble.tex": _MACROS + outlines.definitions()}
 
 
-def _figure(picture: Picture) -> str:
+def _figure(picture: Exhibit) -> str:
     return (
         "\\begin{figure}\n\\centering\n"
         f"\\includegraphics[width=\\linewidth]{{\\mtkitfolder figures/{picture.name}.pdf}}\n"
@@ -73,9 +75,9 @@ def _figure(picture: Picture) -> str:
     )
 
 
-def _tables(listing: Listing) -> Iterator[str]:
+def _tables(listing: Exhibit, table: Table) -> Iterator[str]:
     """A float for each page of the table. Not a longtable, which two columns cannot hold."""
-    table = _wrapped(listing.table)
+    table = _wrapped(table)
     # A signature is one long word, which may break after any bar.
     notes = "\\par\n".join(map(escape_latex, table.notes))
     notes = notes.replace(r"\textbar{}", r"\textbar\allowbreak{}")
@@ -83,7 +85,7 @@ def _tables(listing: Listing) -> Iterator[str]:
         rows = table.rows[first : first + _PAGE_LINES]
         lines = Table(table.columns, rows).tabular().splitlines()
         top = lines.index(r"\midrule") + 1
-        for start in reversed(cluster_starts(table)):
+        for start in reversed(table.cluster_starts()):
             if first < start < first + len(rows):
                 lines.insert(top + start - first, r"\midrule")
         last = first + _PAGE_LINES >= len(table.rows)

@@ -1,16 +1,13 @@
 """Writing a task's findings, as one HTML file and as LaTeX."""
 
-import base64
 from dataclasses import dataclass
 from pathlib import Path
 
-from matplotlib import style
-
 from ..formats.display.fonts import undrawable
+from ..formats.display.table import Table
 from ..render.html import render
-from ..render.pdf import STYLE
+from ..render.pdf import pdf
 from ..task import Task, access
-from .document import Listing, Picture
 from .findings import findings
 from .folder import require_outside_public, write_folder
 from .latex import latex_files
@@ -33,20 +30,17 @@ def report(
     default = task.private / "report"
     folder = Path(output or default)
     require_outside_public(task, folder)
-    with style.context(["default", STYLE]):
-        document = findings(task)
-    pictures = [each for each in document.exhibits if isinstance(each, Picture)]
-    files = latex_files(document) | {f"figures/{each.name}.pdf": each.pdf for each in pictures}
-    listings = [each for each in document.exhibits if isinstance(each, Listing)]
-    tables = {f"tables/{each.name}.csv": each.table.render("csv") for each in listings}
+    document = findings(task)
+    tables, figures = {}, {}
+    for each in (exhibit for section in document.sections for exhibit in section.exhibits):
+        if isinstance(each.content, Table):
+            tables[f"tables/{each.name}.csv"] = each.content.render("csv")
+        else:
+            figures[f"figures/{each.name}.pdf"] = pdf(each.content)
+    files = latex_files(document) | figures
     page = render(
-        "report",
+        "report/report",
         document=document,
-        images={
-            each.name: base64.b64encode(each.svg).decode()
-            for each in document.exhibits
-            if isinstance(each, Picture)
-        },
         unpublished=[
             track.name
             for track in task.tracks

@@ -6,15 +6,19 @@ import streamlit as st
 
 from mtkit.metrics import compare
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
-from mtkit.ranking.standings import Entry, Standings, metric_sign, metric_title
+from mtkit.ranking.standings import Entry, Standings
+from mtkit.render.html import track_title
+from mtkit.render.matrix import Matrix
+from mtkit.render.standings import metric_columns
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller
 
 from .. import markup
-from ..markup import pieces, track_title
+from ..markup import pieces
 from ..rankings import standings
-from . import charts, compare_segments
+from . import compare_segments
 from .controls import choose_metric, choose_track, has_tracks, warn_if_unpublished
+from .standings import show_progress
 
 VIEWS = ("Metrics", "Segments", "Length and frequency", "Win matrix", "Progress")
 MATRIX_SIZE = 20
@@ -26,13 +30,10 @@ class Difference:
 
     metric: str
     title: str
-    higher_is_better: bool
+    heading: str
     first: float
     second: float
-
-    @property
-    def lead(self) -> float:
-        return (self.first - self.second) * (1 if self.higher_is_better else -1)
+    lead: float
 
 
 def page(task: Task, caller: Caller) -> None:
@@ -93,16 +94,15 @@ def page(task: Task, caller: Caller) -> None:
             _win_matrix(board, first, second)
     if history.open:
         with history:
-            charts.progress(task, board, [first.run.team, second.run.team])
+            show_progress(task, board, [first.run.team, second.run.team])
 
 
 def _differences(board: Standings, first: Entry, second: Entry) -> list[Difference]:
     return [
-        Difference(
-            name, metric_title(name), metric_sign(name) > 0, first.scores[name], second.scores[name]
-        )
-        for name in sorted(board.signatures, key=lambda name: name != board.metric)
-        if name in first.scores and name in second.scores
+        Difference(each.name, each.title, each.heading, one, other, (one - other) * each.sign)
+        for each in metric_columns(board)
+        if (one := first.scores.get(each.name)) is not None
+        and (other := second.scores.get(each.name)) is not None
     ]
 
 
@@ -120,24 +120,10 @@ def _p_value(
 
 
 def _win_matrix(board: Standings, first: Entry, second: Entry) -> None:
-    ranked = board.ranked
-    chosen = {first.run.id, second.run.id}
-    pages = range(0, len(ranked), MATRIX_SIZE)
-    start = pages[0] if pages else 0
-    if len(pages) > 1:
-        start = st.selectbox(
-            "Columns",
-            pages,
-            format_func=lambda start: (
-                f"Places {start + 1} to {min(start + MATRIX_SIZE, len(ranked))}"
-            ),
-            width=200,
-        )
-    columns = range(len(ranked))[start : start + MATRIX_SIZE]
-    merit = [metric_sign(board.metric) * entry.scores[board.metric] for entry in ranked]
-    p_values = board.p_values.tolist()
-    st.html(
-        pieces("compare").matrix(
-            board, ranked, columns, merit, p_values, chosen, SIGNIFICANCE_LEVEL
-        )
-    )
+    matrix, count = Matrix.of(board), len(board.ranked)
+    starts = {
+        f"Places {n + 1} to {min(n + MATRIX_SIZE, count)}": n for n in range(0, count, MATRIX_SIZE)
+    }
+    start = starts[st.selectbox("Columns", list(starts), width=200)] if len(starts) > 1 else 0
+    markup.notice(f"{matrix.legend} Point at a cell for its p-value.")
+    st.html(matrix.html(slice(start, start + MATRIX_SIZE), {first.run.team, second.run.team}))

@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from mtkit.metrics import Settings, get_metric
+from mtkit.metrics import Settings
 from mtkit.ranking.standings import Standings, metric_title
-from mtkit.report.analysis import Analysis, most_different, word_differences
+from mtkit.report.analysis import Analysis, most_different
+from mtkit.report.examples import Examples, System
 from mtkit.report.words import count_words
 from mtkit.store.runs import Run
 from mtkit.task import Task, Track, access
@@ -12,8 +13,6 @@ from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
 from .. import markup
-from ..markup import pieces
-from . import charts
 
 SEGMENTS_SHOWN = 10
 
@@ -33,20 +32,13 @@ def segments(task: Task, caller: Caller, board: Standings, first: Run, second: R
         format_func=lambda side: f"System {side}",
         required=True,
     )
-    sources, references = track.sources("test"), access.references(task, track, caller)
-    one, other = (access.translation(task, caller, run) for run in runs)
-    scores = [get_metric(metric).segment_scores(each) for each in statistics]
-    rows = [
-        {
-            "line": index + 1,
-            "source": sources[index],
-            "references": [each[index] for each in references if each[index].strip()],
-            "spans": word_differences(one[index], other[index], track.target_language),
-            "scores": [float(each[index]) for each in scores],
-        }
-        for index in ahead[side]
+    systems = [
+        System(run.label, access.translation(task, caller, run), {metric: rows})
+        for run, rows in zip(runs, statistics, strict=True)
     ]
-    st.html(pieces("compare").segments(track, runs, rows, metric_title(metric)))
+    texts = access.references(task, track, caller), track.sources("test")
+    examples = Examples(metric, *texts, track.source_language, track.target_language)
+    st.html(examples.html(ahead[side], *systems))
 
 
 def breakdowns(task: Task, caller: Caller, board: Standings, first: Run, second: Run) -> None:
@@ -60,7 +52,8 @@ def breakdowns(task: Task, caller: Caller, board: Standings, first: Run, second:
     found = analysis.scores_by_length(statistics, metric), analysis.accuracy_by_frequency()
     for column, each in zip(st.columns(2, gap="large"), found, strict=True):
         with column:
-            charts.breakdown(each, [run.label for run in runs])
+            markup.section(each.title)
+            st.html(each.chart([run.label for run in runs]).html())
 
 
 def _training_words(track: Track, settings: Settings) -> dict[str, int]:

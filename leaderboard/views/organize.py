@@ -48,7 +48,8 @@ def _teams(task: Task, caller: Caller) -> None:
         for form in _add_one, _add_many, _revoke:
             with markup.problems_shown(caller):
                 form(task, caller)
-    right.html(pieces("shared").table(roster(task, caller)))
+    with right:
+        markup.table(roster(task, caller))
     if rows := st.session_state.get("new-tokens"):
         with fresh:
             _show_tokens(rows)
@@ -94,7 +95,7 @@ def _revoke(task: Task, caller: Caller) -> None:
 def _show_tokens(rows: list[tuple[str, str, str]]) -> None:
     table = Table([Column("Name"), Column("Email"), Column("Token")], rows)
     markup.notice("Save these tokens now. They are stored hashed, and cannot be shown again.")
-    st.html(pieces("shared").table(table))
+    markup.table(table)
     with st.container(horizontal=True):
         content = table.render("csv").encode("utf-8-sig")
         st.download_button(
@@ -116,7 +117,7 @@ def _publish(task: Task, caller: Caller) -> None:
         [track.name, *("published" if published else "not published" for published in states)]
         for track, *states in zip(tracks, scores, references, strict=True)
     ]
-    st.html(pieces("shared").table(Table([*map(Column, ("Track", "Scores", "References"))], rows)))
+    markup.table(Table([*map(Column, ("Track", "Scores", "References"))], rows))
     left, right = st.columns(2)
     if not all(scores):
         effect = "Everyone sees every counted run’s scores, ranks and p-values."

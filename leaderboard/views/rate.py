@@ -5,10 +5,11 @@ import streamlit as st
 from mtkit.base.languages import language_name
 from mtkit.human.queues import Item, Queue, item_at, open_queues, save_answer
 from mtkit.human.scales import Criterion
+from mtkit.render.html import track_title
 from mtkit.task import Task
 from mtkit.task.teams import Caller
 
-from ..markup import empty, heading, notice, segment, track_title
+from ..markup import empty, heading, notice, segment
 
 # A slider must start somewhere, and a number there would anchor the rater or be saved by mistake.
 _NO_ANSWER = "–"

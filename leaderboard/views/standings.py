@@ -1,19 +1,18 @@
 """A track's leaderboard."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from urllib.parse import urlencode
 
 import streamlit as st
 
-from mtkit.ranking.standings import Entry, Standings, metric_sign, metric_title
+from mtkit.ranking.standings import Standings
+from mtkit.render.html import track_title
+from mtkit.render.standings import MAX_DOTS, progress, ranking_footer, ranking_table
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller
 
 from .. import markup
-from ..markup import pieces, track_title
 from ..rankings import standings
-from . import charts
 from .controls import (
     choose_metric,
     choose_track,
@@ -24,14 +23,6 @@ from .controls import (
 )
 
 ROWS_PER_PAGE = 50
-
-
-@dataclass(frozen=True)
-class MetricColumn:
-    name: str
-    title: str
-    higher_is_better: bool
-    best: float | None
 
 
 def page(task: Task, caller: Caller) -> None:
@@ -61,32 +52,25 @@ def page(task: Task, caller: Caller) -> None:
 
     place = st.container()
     entries = page_of(board.entries, "page", ROWS_PER_PAGE)
+    place.html(ranking_table(board, entries, task.rules, caller.team_id))
     if board.visibility == "hidden":
-        place.html(pieces("standings").entrants(entries, task.rules.show_time))
         return
-    scale = _scale(entries, board)
-    place.html(pieces("standings").table(entries, _columns(board), scale, caller.team_id))
-    query = {"track": track.name, "metric": metric}
     filters = {"primary_only": str(primary).lower(), "constrained_only": str(constrained).lower()}
-    references = access.references_published(task, track) and len(track.reference_paths("test"))
-    titles = {metric_title(name): text for name, text in board.signatures.items()}
-    st.html(pieces("standings").footer(board, urlencode(query | filters), references, titles))
-    charts.progress(task, board)
+    address = "api/v1/results?" + urlencode({"track": track.name, "metric": metric} | filters)
+    downloads = {label: f"{address}&format={label.lower()}" for label in ("CSV", "LaTeX")}
+    count = len(track.reference_paths("test")) if access.references_published(task, track) else 0
+    for number in range(1, count + 1):
+        label = f"Reference {number}" if count > 1 else "Reference"
+        downloads[label] = f"api/v1/tracks/{track.name}/references/{number}"
+    st.html(ranking_footer(board, downloads))
+    show_progress(task, board)
 
 
-def _columns(board: Standings) -> list[MetricColumn]:
-    columns = []
-    for name in sorted(board.signatures, key=lambda name: name != board.metric):
-        higher = metric_sign(name) > 0
-        scores = [entry.scores[name] for entry in board.entries if name in entry.scores]
-        best = (max if higher else min)(scores, default=None)
-        columns.append(MetricColumn(name, metric_title(name), higher, best))
-    return columns
-
-
-def _scale(entries: Sequence[Entry], board: Standings) -> tuple[float, float]:
-    """The ends of the axis that the intervals are drawn on."""
-    values = [entry.scores[board.metric] for entry in entries if board.metric in entry.scores]
-    values += [end for entry in entries for end in entry.interval or ()]
-    low, high = min(values, default=0.0), max(values, default=0.0)
-    return (low, high) if low < high else (low - 1, high + 1)
+def show_progress(task: Task, board: Standings, teams: Sequence[str] = ()) -> None:
+    count = sum(board.metric in entry.scores for entry in board.entries)
+    lead = "Each dot is a run, and the line follows the best score so far."
+    if count > MAX_DOTS:
+        lead += f" Of the runs that set no record, the latest {MAX_DOTS} are drawn."
+    if count > 1:
+        markup.section("Progress", lead)
+        st.html(progress(board, task.rules, teams).html())

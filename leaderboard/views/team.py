@@ -6,6 +6,7 @@ import streamlit as st
 
 from mtkit.base.refusals import SuspectFile, api_name
 from mtkit.formats.display.table import Column, Table
+from mtkit.render.html import track_title
 from mtkit.submissions.intake import MAX_DESCRIPTION_LENGTH, Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.submissions.upload_names import named_roles
@@ -14,7 +15,7 @@ from mtkit.task.teams import Caller
 
 from .. import markup
 from ..limits import UPLOADS
-from ..markup import pieces, track_title
+from ..markup import pieces
 from ..problems import Problem, explain
 from ..status import own_runs, phase_names
 from . import run_list
@@ -86,7 +87,7 @@ def _quotas(task: Task, caller: Caller) -> None:
     ]
     columns = [Column("Track"), Column("Phase"), Column("Runs left", True), Column("Today", True)]
     if rows:
-        st.html(pieces("shared").table(Table(columns, rows)))
+        markup.table(Table(columns, rows))
 
 
 def _take(task: Task, caller: Caller, upload: Upload, key: tuple[str, ...], sent: bool) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from datetime import timedelta
 
 import httpx
@@ -51,7 +52,8 @@ def test_the_leaderboard_shows_the_standings_and_its_link_restores_the_view(site
     expect(page.locator("td.lead")).to_contain_text(
         [f"{e.scores['wer']:.2f}" for e in board.entries]
     )
-    expect(page.locator(".vega-embed svg.marks")).to_be_visible()
+    expect(page.locator(".chart .area .dot")).to_have_count(4)
+    expect(page.locator(".chart .line")).to_have_css("mask-image", re.compile("polyline"))
     text, _ = downloaded(page, page.get_by_role("link", name="CSV"))
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [float(row["WER ↓"]) for row in rows] == [each.scores["wer"] for each in board.entries]
@@ -87,7 +89,7 @@ def test_every_public_page_keeps_text_as_text_and_fits_a_dark_phone(site, browse
     page.goto(f"{site.url}/compare")
     choose(page, "System A", "planted")
     choose(page, "System B", "crane")
-    signs = "No metric disagrees", "Source, line", "Word F1", "How far the row", "Each dot"
+    signs = "No metric disagrees", "Source, line", "Word F1", "minus the column", "Each dot"
     for view, sign in zip(VIEWS, signs, strict=True):
         page.get_by_role("tab", name=view).click()
         check(sign)

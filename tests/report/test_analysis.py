@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from mtkit.base.errors import InputError
 from mtkit.formats.text import write_lines
 from mtkit.metrics import normalize, score
-from mtkit.report.analysis import Analysis, most_different, word_differences
+from mtkit.report.analysis import Analysis, most_different
 from mtkit.report.analyze import analyze, short_names
-from mtkit.report.words import count_words, number_words
+from mtkit.report.words import count_words, number_words, word_differences
 
 segments = st.lists(st.sampled_from(["a", "b", "c", "নদী", ","]), max_size=9).map(" ".join)
 rows = st.lists(st.tuples(segments.filter(bool), segments, segments), min_size=1, max_size=12)
@@ -153,7 +153,7 @@ def test_the_command_writes_a_page_on_which_text_stays_text(cli, visit, tmp_path
     page = visit(tmp_path / done.stdout.strip())
     text = page.text_content("main")
     assert markup in text and "<b>mine is better on 2 segments, equal on 0 and worse on 0" in text
-    assert page.locator("dd[dir=rtl] mark").count() and not page.locator("img").count()
+    assert page.locator("p[dir=rtl] mark").count() and not page.locator("img").count()
 
 
 def test_one_metric_may_be_named_without_a_list(tmp_path):

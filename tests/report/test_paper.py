@@ -12,7 +12,7 @@ from mtkit.formats.display.table import Column, Table
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.standings import standings
 from mtkit.render.matrix import Matrix
-from mtkit.report.document import Document, Listing, Section
+from mtkit.report.document import Document, Exhibit, Section
 from mtkit.report.folder import write_folder
 from mtkit.report.latex import latex_files
 from mtkit.report.paper import report
@@ -80,7 +80,9 @@ def test_the_page_stands_alone(written, visit, teams, tmp_path):
     page = visit(shutil.copy(written.html, tmp_path / "alone.html"))
     text = page.inner_text("body")
     assert all(team in text for team in teams) and "not published yet" in text
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 10
+    figures = list(written.html.parent.glob("figures/*.pdf"))
+    assert page.locator(".chart, .matrix").count() == len(figures) == 10
+    assert not any(b"/Type3" in path.read_bytes() for path in figures)
     captions = page.locator("figcaption", has_text="human score").all_inner_texts()
     assert len(captions) > 4 and all("simulated" in caption for caption in captions)
 
@@ -105,7 +107,7 @@ def test_a_two_column_paper_can_take_single_exhibits(written):
 def test_every_latin_letter_and_a_table_of_several_pages_compile(tmp_path):
     letters = [chr(code) for code in (*range(0x21, 0x180), *range(0x2010, 0x2027), 0x20AC)]
     rows = [[" ".join(letters[start : start + 4]), start] for start in range(0, len(letters), 4)]
-    listing = Listing("long", "Long.", Table([Column("Team"), Column("Cluster", True)], rows))
+    listing = Exhibit("long", "Long.", Table([Column("Team"), Column("Cluster", True)], rows))
     write_folder(
         tmp_path, "report", latex_files(Document("নদী", "", [Section("a", "নদী", "", [listing])]))
     )

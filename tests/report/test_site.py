@@ -24,7 +24,7 @@ def words_of_references(contest):
 
 def scores_in(text, contest, track=None):
     """For each of the organizer's scores, whether the text has it, whole or as a page rounds it."""
-    numbers = set(re.findall(r"\d+\.\d+", text))
+    numbers = set(re.findall(r"\d+\.\d+", re.sub(r"(?s)<style>.*?</style>", "", text)))
     entries = [entry for each in results(contest.task, track).tracks for entry in each.entries]
     scores = [abs(score) for entry in entries for score in entry.scores.values()]
     return [bool({repr(score), f"{score:.2f}", f"{score:.3f}"} & numbers) for score in scores]
@@ -85,8 +85,8 @@ def test_the_pages_work_from_disk(contest, tmp_path, visit, teams):
 
     page = visit(site / "bn-en" / "index.html")
     for order in (teams, teams[::-1]):
-        page.click("table.sortable button:has-text('WER')")
-        names = page.locator("table.sortable td:nth-child(2)").all_inner_texts()
+        page.click(".sortable button:has-text('WER')")
+        names = page.locator(".sortable .team > bdi").all_inner_texts()
         assert [name for name in names if name != teams[0]] == [t for t in order if t != teams[0]]
 
 

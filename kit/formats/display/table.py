@@ -118,6 +118,12 @@ class Table:
             for row in self.rows
         ]
 
+    def cluster_starts(self) -> list[int]:
+        """The rows, after the first, at which a new cluster begins."""
+        titles = [column.title for column in self.columns]
+        seen = [row[titles.index("Cluster")] for row in self.rows] if "Cluster" in titles else []
+        return [row for row, cluster in enumerate(seen) if cluster not in (None, 1, *seen[:row])]
+
     def _terminal(self) -> str:
         from rich.cells import cell_len
 

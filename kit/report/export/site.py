@@ -4,27 +4,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from markdown_it import MarkdownIt
-from markupsafe import Markup
-
 from ...formats.display.table import Cell, Column, Table
 from ...formats.text import decode, join_lines, read_bytes
 from ...ranking.results import Results, results
 from ...ranking.standings import Standings, metric_heading, standings
 from ...render.html import render
 from ...render.matrix import Matrix, ranked_by
+from ...render.standings import ranking_footer, ranking_table
 from ...task import Task, access
 from ...task.rules import HUMAN, PHASES
 from ...task.teams import PUBLIC
-from ..analysis_page import System, page_values
+from ..analysis_page import page_values
+from ..examples import System
 from ..folder import write_folder
 
 MAX_MATRIX_SYSTEMS = 40
 MAX_ANALYZED_SYSTEMS = 20
-
-# Without raw HTML, and without images, which would be loaded from another site.
-_markdown = MarkdownIt("js-default").disable("image")
+_DOWNLOADS = {"CSV": "results.csv", "JSON": "results.json", "LaTeX": "results.tex"}
 
 
 def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool = False) -> None:
@@ -36,10 +32,10 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
     files: dict[str, str | bytes] = {
         ".nojekyll": "",
         "index.html": render(
-            "site_index",
-            description=Markup(_markdown.render(task.rules.description)),
+            "report/export/site_index",
             phases=_phases(task),
-            overall=public.overall and public.overall.table(),
+            overall=public.overall,
+            heading=public.overall and metric_heading(public.overall.metric),
             **shared,
         ),
         "results.json": public.render("json"),
@@ -47,24 +43,22 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
     }
     for each in tracks:
         name = each.track.name
-        downloads = {
-            f"{name}/results.{suffix}": Results([each], None).render(format)
-            for format, suffix in (("csv", "csv"), ("json", "json"), ("latex", "tex"))
-        }
+        for format, path in _DOWNLOADS.items():
+            files[f"{name}/{path}"] = Results([each], None).render(format)
         texts = _texts(task, each) if opened and each.track.has("test") else {}
         if analyzed := bool(texts and each.ranked):
             files[f"{name}/analysis.html"] = render(
-                "site_analysis", standings=each, **_analysis(task, each), **shared
+                "report/export/site_analysis", standings=each, **_analysis(task, each), **shared
             )
         files[f"{name}/index.html"] = render(
-            "site_track",
+            "report/export/site_track",
             standings=each,
             analyzed=analyzed,
-            texts={path: label for path, (label, _) in texts.items()},
+            texts=texts,
             **_track_values(task, each),
             **shared,
         )
-        files |= downloads | {f"{name}/{path}": join_lines(t) for path, (_, t) in texts.items()}
+        files |= {f"{name}/{path}": join_lines(t) for path, (_, t) in texts.items()}
     write_folder(Path(output), "site", files, overwrite)
 
 
@@ -85,32 +79,22 @@ def _phases(task: Task) -> Table:
 
 
 def _track_values(task: Task, official: Standings) -> dict[str, Any]:
-    rankings, card = [official], official.track.card_path
+    unofficial, card = {}, official.track.card_path
     if official.metric != HUMAN and HUMAN in official.signatures:
-        rankings.append(standings(task, official.track, PUBLIC, metric=HUMAN))
+        rated = standings(task, official.track, PUBLIC, metric=HUMAN)
+        rated = replace(rated, signatures={HUMAN: rated.signatures[HUMAN]})
+        if rated.ranked:
+            unofficial[ranked_by(rated)] = ranking_table(rated, rated.ranked, task.rules)
     # The page has the card's title already, and its sections belong under the page's own.
     text = decode(read_bytes(card), str(card)) if card.is_file() else ""
     body = text.partition("\n")[2] if text.startswith("# ") else text
-    table = official.table()
     return {
-        "rankings": [_ranking_values(each) for each in rankings if each.ranked],
-        "runs": replace(table, notes=[]),
-        "signatures": [note for note in table.notes if note not in official.notes],
-        "matrix": Matrix.of(official) if 1 < len(official.ranked) <= MAX_MATRIX_SYSTEMS else None,
-        "card": Markup(_markdown.render(body.replace("\n## ", "\n### "))),
-    }
-
-
-def _ranking_values(ranking: Standings) -> dict[str, Any]:
-    ends = [end for entry in ranking.ranked for end in entry.interval or ()]
-    return {
-        "standings": ranking,
-        "heading": metric_heading(ranking.metric),
-        "title": ranked_by(ranking),
-        "decimals": 3 if ranking.metric == HUMAN else 2,
-        "percent": lambda score: round(
-            float(np.interp(score, (min(ends), max(ends)), (0, 100))), 1
-        ),
+        "ranked_by": official.ranked and ranked_by(official),
+        "table": ranking_table(official, official.entries, task.rules),
+        "footer": ranking_footer(official, _DOWNLOADS),
+        "unofficial": unofficial,
+        "matrix": Matrix.of(official, MAX_MATRIX_SYSTEMS) if len(official.ranked) > 1 else None,
+        "card": body.replace("\n## ", "\n### "),
     }
 
 
