@@ -18,6 +18,15 @@ class Metric(ABC):
     higher_is_better: bool = True
     version: int = 1  # Part of the signature: raise it whenever a score could change.
     parts: tuple[str, ...] = ()  # Names for the columns, which `details` then reports.
+    needs_source: bool = False
+    needs_reference: bool = True
+    uses_recipe: bool = True  # If not, read `batch.as_given`; the signature then names no recipe.
+    is_slow: bool = False  # A slow metric runs only when it is named.
+    default_model: str = ""  # If there is one, `name:MODEL` chooses another.
+
+    @property
+    def model_name(self) -> str:
+        return self.name.partition(":")[2] or self.default_model
 
     @abstractmethod
     def statistics(self, batch: Batch) -> Any:

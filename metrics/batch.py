@@ -5,6 +5,7 @@ The kernels load on first use, since reducing stored statistics needs no Numba.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -47,8 +48,16 @@ class Streams:
 class Batch:
     """Up to a few thousand segments. Metrics that ask for the same counts share them."""
 
-    def __init__(self, hypotheses: Text, references: Text, present: np.ndarray, recipe: Recipe):
+    def __init__(
+        self,
+        hypotheses: Text,
+        references: Text,
+        present: np.ndarray,
+        recipe: Recipe,
+        sources: Sequence[str] = (),
+    ) -> None:
         self.recipe = recipe
+        self.sources = sources  # As they were given: a recipe is for the target language.
         self.present = present  # [files, segments]: False where that reference is blank.
         self._hypotheses = hypotheses
         self._references = references
@@ -62,8 +71,13 @@ class Batch:
     @cached_property
     def references(self) -> list[list[str]]:
         """For each segment, the recipe's text of the references that it has."""
-        lines = [apply_steps(self.recipe.text, line) for line in self._references.lines]
-        return [
+        return [[apply_steps(self.recipe.text, line) for line in each] for each in self.as_given[1]]
+
+    @cached_property
+    def as_given(self) -> tuple[Sequence[str], list[list[str]]]:
+        """`hypotheses` and `references`, untouched by the recipe."""
+        lines = self._references.lines
+        return self._hypotheses.lines, [
             [lines[file * self.present.shape[1] + segment] for file in np.flatnonzero(present)]
             for segment, present in enumerate(self.present.T)
         ]

@@ -1,4 +1,4 @@
-"""Metrics by name: the built-in nine, and those that other packages plug in."""
+"""Metrics by name: the built-in ones, and those that other packages plug in."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from .base import Metric
 
 ENTRY_POINT_GROUP = "mtkit.metrics"
-BUILT_IN = {
+DEFAULT_METRICS = {
     "bleu": ("overlap", "Bleu"),
     "sacrebleu": ("overlap", "SacreBleu"),
     "meteor": ("meteor", "Meteor"),
@@ -25,6 +25,7 @@ BUILT_IN = {
     "chrf++": ("overlap", "ChrfPlusPlus"),
     "gleu": ("overlap", "Gleu"),
 }
+BUILT_IN = DEFAULT_METRICS | {}
 _OTHER_SPELLINGS = {"rougel": "rouge-l", "rouge_l": "rouge-l", "chrfpp": "chrf++"}
 
 
@@ -41,24 +42,33 @@ def metric_names() -> list[str]:
     return [*BUILT_IN, *_plug_ins()]
 
 
+def default_metrics() -> list[Metric]:
+    """The nine, and the plug-ins that are quick."""
+    metrics = map(get_metric, [*DEFAULT_METRICS, *_plug_ins()])
+    return [metric for metric in metrics if not metric.is_slow]
+
+
+def metric_key(name: str) -> str:
+    """A name's one spelling. A model keeps its letter case, as in `comet:Unbabel/XCOMET-XL`."""
+    metric, _, model = (part.strip() for part in name.partition(":"))
+    metric = _OTHER_SPELLINGS.get(metric.lower(), metric.lower())
+    return f"{metric}:{model}" if model else metric
+
+
 def get_metric(name: str) -> Metric:
-    """The metric of that name, in any letter case."""
-    key = name.strip().lower()
-    key = _OTHER_SPELLINGS.get(key, key)
-    if key not in BUILT_IN and key not in _plug_ins():
-        raise unknown("metric", name, metric_names())
-    return _load(key)
+    """The metric of that name, in any letter case, and with any `:MODEL` that follows it."""
+    return _load(metric_key(name))
 
 
 @cache
-def _load(name: str) -> Metric:
+def _load(key: str) -> Metric:
     from .base import Metric
 
+    name, _, model = key.partition(":")
     if name in BUILT_IN:
         module, attribute = BUILT_IN[name]
         metric = getattr(import_module(f".{module}", __package__), attribute)()
-    else:
-        point = _plug_ins()[name]
+    elif point := _plug_ins().get(name):
         problem = f"The plugged-in metric '{name}' ({point.value})"
         try:
             metric = point.load()()
@@ -66,5 +76,11 @@ def _load(name: str) -> Metric:
             raise InputError(f"{problem} did not load: {error!r}. Fix or uninstall it.") from error
         if not isinstance(metric, Metric):
             raise InputError(f"{problem} must be a subclass of mtkit.metrics.Metric.")
-    metric.name, metric.title = name, metric.title or name
+    else:
+        raise unknown("metric", name, metric_names())
+    metric.name, metric.title = key, metric.title or name
+    if model:
+        if not metric.default_model:
+            raise InputError(f"The metric '{name}' takes no model. Remove ':{model}'.")
+        metric.title += f" ({model})"
     return metric

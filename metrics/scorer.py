@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,10 +15,10 @@ from mtkit.base.errors import InputError
 from .base import Metric
 from .batch import Batch
 from .recipes import RULES_VERSION, make_recipe
-from .registry import get_metric, metric_names
+from .registry import default_metrics, get_metric
 from .results import Result, Score
 from .scripts import likely_language
-from .segments import References, check_hypotheses, check_references
+from .segments import References, check_length, check_references, check_segments
 from .settings import DEFAULTS, Settings
 
 if TYPE_CHECKING:
@@ -37,22 +38,35 @@ class Scorer:
     """
 
     def __init__(
-        self, references: References, *, settings: Settings = DEFAULTS, **options: Any
+        self,
+        references: References | None = None,
+        *,
+        source: Iterable[str] | None = None,
+        settings: Settings = DEFAULTS,
+        **options: Any,
     ) -> None:
         settings = replace(settings, **options)
-        names = settings.metrics or metric_names()
-        self.metrics = {metric.name: metric for metric in map(get_metric, names)}
-        self.references = check_references(references)
+        self.metrics = chosen_metrics(settings, references is not None, source is not None)
+        self.references = [] if references is None else check_references(references)
+        self.source: list[str] = []
+        if source is not None:  # Nothing is aligned with it, so its segments may be of any length.
+            lines = check_segments(source, "source", limited=False)
+            self.source = check_length(lines, "source", self.references)
         if not settings.language and settings.recipe == "standard":
             settings = replace(settings, language=likely_language(self.references))
-        self.settings, self.recipe = settings, make_recipe(settings)
+        self.settings, self.recipe = replace(settings, metrics=self.metrics), make_recipe(settings)
         self.signatures = {name: self._signature(metric) for name, metric in self.metrics.items()}
         self._lock = threading.Lock()
         self._prepared: tuple[Rewriter, dict[int, Text]] | None = None
 
+    def check(self, hypotheses: Iterable[str], name: str = "") -> list[str]:
+        """The hypotheses as a list, if they can be scored."""
+        name = name or "hypotheses"
+        return check_length(check_segments(hypotheses, name), name, self.references, self.source)
+
     def score(self, hypotheses: Iterable[str], name: str = "") -> Result:
         """Score one system: a translation for each segment, in the references' order."""
-        lines = check_hypotheses(hypotheses, self.references, name or "hypotheses")
+        lines = self.check(hypotheses, name)
         statistics: dict[str, np.ndarray] = {}
         try:
             for span, batch in self._batches(lines):
@@ -69,7 +83,13 @@ class Scorer:
         return Result(name, scores, getattr(hypotheses, "axes", [None])[0])
 
     def __repr__(self) -> str:
-        return f"Scorer({len(self.references[0]):,} segments: {', '.join(self.metrics)})"
+        segments = max(map(len, [self.source, *self.references]))
+        return f"Scorer({segments:,} segments: {', '.join(self.metrics)})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, or another process, prepares the references anew."""
+        rebuild = partial(type(self), source=self.source or None, settings=self.settings)
+        return rebuild, (self.references or None,)
 
     def _score(self, name: str, statistics: np.ndarray) -> Score:
         metric, sums = self.metrics[name], np.einsum("sk->k", statistics)
@@ -78,8 +98,8 @@ class Scorer:
 
     def _signature(self, metric: Metric) -> str:
         settings = {
-            "nrefs": len(self.references),
-            **self.recipe.settings,
+            **({"nrefs": len(self.references)} if metric.needs_reference else {}),
+            **(self.recipe.settings if metric.uses_recipe else {}),
             **metric.settings(self.recipe),
             "rules": f"{RULES_VERSION}.{metric.version}",
         }
@@ -95,11 +115,30 @@ class Scorer:
                 rewriter, kept = self._prepared
             span = slice(start, start + BATCH_SEGMENTS)
             lines = [line for file in self.references for line in file[span]]
-            present = np.fromiter(map(bool, lines), bool).reshape(len(self.references), -1)
+            found = Text(hypotheses[span], rewriter)
+            present = np.fromiter(map(bool, lines), bool).reshape(-1, len(found.lines))
             references = Text(lines, rewriter)
             if start < KEPT_SEGMENTS:
                 references = kept.setdefault(start, references)
-            yield span, Batch(Text(hypotheses[span], rewriter), references, present, self.recipe)
+            yield span, Batch(found, references, present, self.recipe, self.source[span])
+
+
+def chosen_metrics(settings: Settings, has_references: bool, has_source: bool) -> dict[str, Metric]:
+    """The metrics that are named, or else those of the default ones that have their texts."""
+
+    def lacking(metric: Metric) -> str:
+        if metric.needs_reference and not has_references:
+            return "references. Give at least one, or name a metric that needs none"
+        return "the source. Give `source=`" if metric.needs_source and not has_source else ""
+
+    metrics = list(map(get_metric, settings.metrics or ()))
+    metrics = metrics or [each for each in default_metrics() if not lacking(each)]
+    if not (has_references or has_source) or not metrics:
+        raise InputError("Give references, or else `source=` and a metric that needs no reference.")
+    for metric in metrics:
+        if what := lacking(metric):
+            raise InputError(f"The metric '{metric.name}' needs {what}.")
+    return {metric.name: metric for metric in metrics}
 
 
 def _statistics(metric: Metric, batch: Batch) -> np.ndarray:
@@ -112,13 +151,16 @@ def _statistics(metric: Metric, batch: Batch) -> np.ndarray:
     return rows
 
 
-def score(hypotheses: Iterable[str], references: References, **options: Any) -> Result:
+def score(
+    hypotheses: Iterable[str], references: References | None = None, **options: Any
+) -> Result:
     """Score one system. For several, see `mtkit.score_systems`; for files, `mtkit.score_files`.
 
     hypotheses: A string for each segment, in a list, a Series or any other ordered collection.
     references: The same, or one such list for each reference file. A blank, None or NaN means
         that this file has no reference for the segment.
-    options: `language`, `metrics`, `recipe` and the other fields of `mtkit.metrics.Settings`.
+    options: `source`, the source segments, for a metric that needs them; and `language`,
+        `metrics`, `recipe` and the other fields of `mtkit.metrics.Settings`.
 
     >>> score(["The boat is late."], ["The boat is late today."])["wer"].score
     16.666666666666668

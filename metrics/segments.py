@@ -40,7 +40,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or str(value) in ("nan", "<NA>")
 
 
-def check_segments(segments: Iterable[str], name: str) -> list[str]:
+def check_segments(segments: Iterable[str], name: str, *, limited: bool = True) -> list[str]:
     """The segments as a list, with any line break inside one turned into a space."""
     lines = _as_list(segments, name)
     try:
@@ -53,7 +53,7 @@ def check_segments(segments: Iterable[str], name: str) -> list[str]:
         elif isinstance(line, PathLike):
             fix = "For files, use mtkit.score_files."
         raise InputError(f"{name}, line {number}: expected text, not {found}. {fix}") from None
-    if max(map(len, lines), default=0) > MAX_SEGMENT_CHARACTERS:
+    if limited and max(map(len, lines), default=0) > MAX_SEGMENT_CHARACTERS:
         number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_SEGMENT_CHARACTERS)
         raise InputError(
             f"{name}, line {number}: {len(lines[number - 1]):,} characters, and a segment may have "
@@ -92,18 +92,23 @@ def check_references(references: References, names: Sequence[str] | None = None)
     return checked
 
 
-def check_hypotheses(
-    hypotheses: Iterable[str], references: Sequence[Sequence[str]], name: str
+def check_length(
+    lines: list[str], name: str, references: Sequence[Sequence[str]], source: Sequence[str] = ()
 ) -> list[str]:
-    lines = check_segments(hypotheses, name)
-    if len(lines) != len(references[0]):
+    """The lines, if they are as many as the references, or else as the source."""
+    against, others = (
+        ("the references have", references[0]) if references else ("the source has", source)
+    )
+    if others and len(lines) != len(others):
         transposed = len(lines) == len(references) > 1
         raise InputError(
-            f"{name} has {len(lines):,} segments, but the references have {len(references[0]):,}. "
+            f"{name} has {len(lines):,} segments, but {against} {len(others):,}. "
             + (
                 f"The references look transposed. {_SHAPE}"
                 if transposed
-                else "Give one translation for each, blank if there is none."
+                else "Give one for each, blank if there is none."
             )
         )
+    if not lines:
+        raise InputError(f"{name}: there are no segments to score.")
     return lines

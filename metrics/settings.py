@@ -10,7 +10,8 @@ class Settings:
 
     language: The target language, or a pair such as "bn-en". Without it, the standard
         recipe takes the rules of the references' script.
-    metrics: Names, as in "bleu,chrf" or ["bleu", "chrf"]. The default is the nine and any plug-ins.
+    metrics: Names, as in "bleu,chrf" or ["bleu", "chrf"]. "comet:FOLDER" chooses a model.
+        The default is the nine, and any quick plug-ins.
     recipe: How text is prepared: "standard", "raw" to reproduce WMT's tables, or "indictrans2".
     lowercase: Ignore letter case in every metric.
     meteor_synonyms: Let METEOR match English synonyms. It needs WordNet.

@@ -15,7 +15,6 @@ from typing import Any
 from .recipes import Recipe, step_names
 from .results import Result
 from .scorer import Scorer
-from .segments import check_hypotheses
 from .tokenizers import Steps, apply_steps
 
 TOLERANCE = 1e-9
@@ -74,7 +73,7 @@ class Verification:
 
 def verify(scorer: Scorer, hypotheses: Iterable[str], result: Result | None = None) -> list[Check]:
     """Check `result`, or a fresh one, in every metric that has a library. TER takes long."""
-    lines = check_hypotheses(hypotheses, scorer.references, "hypotheses")
+    lines = scorer.check(hypotheses)
     result = result or scorer.score(lines)
     pairs = [
         (line, [reference for reference in references if reference])

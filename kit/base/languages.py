@@ -131,10 +131,13 @@ def parse_pair(pair: str) -> tuple[str, str]:
     return language_tag(source), language_tag(target)
 
 
+def language_tags(language: str) -> list[str]:
+    """A single language, or a pair's two, with any script that they name."""
+    return [language] if len(_parts(language)) == 1 else _split_pair(language)
+
+
 def target_tag(language: str) -> str:
-    """A single language, or a pair's target, with any script that it names."""
-    parts = _parts(language)
-    return language if len(parts) == 1 else _split_pair(language)[1]
+    return language_tags(language)[-1]
 
 
 def _split_pair(pair: str) -> list[str]:

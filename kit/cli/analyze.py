@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from mtkit.metrics.settings import Settings
 
-from .score import Language, Lowercase, Metrics, Recipe, References, Synonyms
+from .score import Language, Lowercase, Metrics, Recipe, References, Source, Synonyms
 
 app = typer.Typer()
 
@@ -26,9 +26,7 @@ def analyze(
     ] = Path("analysis.html"),
     language: Language = None,
     metrics: Metrics = None,
-    source: Annotated[
-        Path | None, Option(metavar="FILE", help="The source, to show with the examples.")
-    ] = None,
+    source: Source = None,
     train: Annotated[
         Path | None,
         Option(metavar="FILE", help="Count word frequency in this target-side training text."),

@@ -14,8 +14,10 @@ from .options import Format, OutputFormat
 
 app = typer.Typer()
 
-References = Annotated[
-    list[Path], Option("--ref", "-r", metavar="REF", help="A reference file. Repeat for several.")
+_REFERENCE = Option("--ref", "-r", metavar="REF", help="A reference file. Repeat for several.")
+References = Annotated[list[Path], _REFERENCE]
+Source = Annotated[
+    Path | None, Option("--src", "--source", metavar="SRC", help="The text that was translated.")
 ]
 Language = Annotated[
     str | None,
@@ -43,11 +45,12 @@ Synonyms = Annotated[
 
 @app.command()
 def score(
-    references: References,
     hypotheses: Annotated[
         list[Path] | None,
         Argument(metavar="HYP...", help="A file for each system.  [default: standard input]"),
     ] = None,
+    references: Annotated[list[Path] | None, _REFERENCE] = None,
+    source: Source = None,
     language: Language = None,
     metrics: Metrics = None,
     recipe: Recipe = "standard",
@@ -102,7 +105,7 @@ def score(
     check_test(*sampling)
 
     settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms)
-    evaluation = score_files(hypotheses or "-", references, settings=settings)
+    evaluation = score_files(hypotheses or "-", references, source=source, settings=settings)
     for warning in evaluation.warnings:
         print(f"Warning: {warning}", file=sys.stderr)
     if compare:

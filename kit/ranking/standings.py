@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mtkit.metrics.registry import metric_key
 from mtkit.metrics.significance import Place, places
 
 from ..base.errors import unknown
@@ -105,7 +106,7 @@ def standings(
 ) -> Standings:
     """Rank by `metric`, or by the task's ranking metric. Raises `StaleScores` before a rescore."""
     scoring = task.rules.scoring_of(track.name)
-    asked = (metric or scoring.ranking_metric).lower()
+    asked = metric_key(metric or scoring.ranking_metric)
     if asked not in (*scoring.metrics, HUMAN):
         raise unknown("metric", asked, scoring.metrics)
     visibility = access.score_visibility(task, track, caller, phase)

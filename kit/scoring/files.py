@@ -1,24 +1,24 @@
-"""The files that `mtkit score` takes, read into lists of segments that line up."""
+"""The files that `mtkit score` takes, read where lists of segments that line up."""
 
 import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from mtkit.metrics.segments import check_references, check_segments
 
 from ..base.errors import InputError
-from ..base.languages import target_tag
+from ..base.languages import language_tags
 from ..formats.streaming import require_few_lines
 from ..formats.text import decode, drop_surplus_blanks, read_bytes, split_lines
 
 if TYPE_CHECKING:
     from ..formats.detection import Format
-    from ..formats.documents import Key
+    from ..formats.documents import Key, Role
 
 File = str | os.PathLike[str]
 Files = Iterable[File] | File
@@ -38,24 +38,33 @@ class Text:
 
 
 def read_files(
-    hypotheses: Files, references: Files, language: str | None
-) -> tuple[list[Text], list[Text]]:
-    """The systems and the references. A WMT file gives all that it holds of either."""
-    system_paths = _paths(hypotheses, "hypothesis")
-    reference_paths = _paths(references, "reference")
-    if [*system_paths, *reference_paths].count(Path("-")) > 1:
+    hypotheses: Files, references: Files | None, source: File | None, language: str | None
+) -> tuple[list[Text], list[Text], list[str] | None]:
+    """The systems, the references and the source. A WMT file gives all that it holds of each."""
+    system_paths, reference_paths, source_paths = map(_paths, (hypotheses, references, source))
+    if not system_paths or not (reference_paths or source_paths):
+        raise InputError(f"Name at least one {'reference' if system_paths else 'hypothesis'} file.")
+    if [*system_paths, *reference_paths, *source_paths].count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Name a file for the others.")
-    target = target_tag(language) if language else None
+    *first, target = language_tags(language) if language else [""]
     wanted = [text for path in reference_paths for text in _read(path, "", "ref", target)]
+    sources = [_read(path, "", "src", "".join(first))[0] for path in source_paths]
     # A system is named by its file, or by its whole path where two files share a name.
     namesakes = Counter(path.name for path in set(system_paths))
     names = ((path, path.name if namesakes[path.name] == 1 else str(path)) for path in system_paths)
     systems = _numbered(text for path, name in names for text in _read(path, name, "hyp", target))
     # A test suite's segments have no reference, and are left out.
-    if keys := _all_keys(wanted) or _all_keys(systems):
+    if keys := _all_keys(wanted or sources) or _all_keys(systems):
         wanted = [_in_order(text, keys, complete=False) for text in wanted]
+        sources = [_in_order(text, keys, complete=True) for text in sources]
         systems = [_in_order(text, keys, complete=True) for text in systems]
-    return _of_one_length(systems, wanted)
+    fit = _fitting(wanted or sources, systems)
+    wanted = [fit(text, "Leave a line blank where this file has no reference.") for text in wanted]
+    if wanted:
+        check_references([text.lines for text in wanted], [text.label for text in wanted])
+    systems = [fit(t, "Give one line for each, blank if it has no translation.") for t in systems]
+    lines = fit(sources[0], "Name the source that was translated.").lines if sources else None
+    return systems, wanted, lines
 
 
 def _numbered(texts: Iterable[Text]) -> list[Text]:
@@ -69,14 +78,13 @@ def _numbered(texts: Iterable[Text]) -> list[Text]:
     return list(named.values())
 
 
-def _paths(files: Files, kind: str) -> list[Path]:
-    paths = [Path(files)] if isinstance(files, str | os.PathLike) else list(map(Path, files))
-    if not paths:
-        raise InputError(f"Name at least one {kind} file.")
-    return paths
+def _paths(files: Files | None) -> list[Path]:
+    if isinstance(files, str | os.PathLike):
+        return [Path(files)]
+    return [] if files is None else list(map(Path, files))
 
 
-def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | None) -> list[Text]:
+def _read(path: Path, name: str, role: "Role", language: str) -> list[Text]:
     label, data = "standard input" if str(path) == "-" else str(path), read_bytes(path, MAX_BYTES)
     format: Format = "text"
     # Markup can have the right number of lines, and would then get a meaningless score.
@@ -96,13 +104,15 @@ def _read(path: Path, name: str, role: Literal["hyp", "ref"], language: str | No
             "use 'mtkit task add' and 'mtkit submit', which read tables and JSONL."
         )
     dataset = read_dataset(label, data, format)
-    versions = dataset.having(role, language)
-    kind = "references" if role == "ref" else "translations"
+    versions = dataset.having(role, language or None)
+    kind = {"src": "source text", "ref": "references", "hyp": "translations"}[role]
     if not versions:
-        into = f" into '{language}'" if language else ""
-        raise InputError(f"{label} holds no {kind}{into}. Check the file and the direction.")
+        where = f" in '{language}'" if language else ""
+        raise InputError(f"{label} holds no {kind}{where}. Check the file and the direction.")
     if len(languages := sorted({version.language for version in versions})) > 1 and not language:
-        raise InputError(f"{label} holds {kind} in {', '.join(languages)}. Choose one with -l.")
+        raise InputError(
+            f"{label} holds {kind} in {', '.join(languages)}. Choose with `language=`."
+        )
     # The source sets the order, which plain text beside this file is taken to follow.
     places = {document.id: place for place, document in enumerate(dataset.layout.documents)}
     given = dict.fromkeys(key for version in versions for key in version.segments)
@@ -131,12 +141,13 @@ def _in_order(text: Text, keys: "list[Key]", complete: bool) -> Text:
     if complete and (missing := [key for key in keys if key not in segments]):
         raise InputError(
             f"{text.label} lacks {len(missing):,} of {len(keys):,} segments, such as "
-            f"{describe(missing[0])}. Give a translation for each, blank if there is none."
+            f"{describe(missing[0])}. Give one for each, blank if there is none."
         )
     return replace(text, lines=[segments.get(key, "") for key in keys])
 
 
-def _of_one_length(systems: list[Text], references: list[Text]) -> tuple[list[Text], list[Text]]:
+def _fitting(references: list[Text], systems: list[Text]) -> Callable[[Text, str], Text]:
+    """A function that brings a text to the references' length, or refuses it with that fix."""
     # Blank lines at the end are surplus only where no file has text.
     last_text = max(len(drop_surplus_blanks(text.lines, 0)) for text in references + systems)
     length = max(len(drop_surplus_blanks(text.lines, last_text)) for text in references)
@@ -151,9 +162,4 @@ def _of_one_length(systems: list[Text], references: list[Text]) -> tuple[list[Te
             )
         return replace(text, lines=lines)
 
-    references = [
-        fit(t, "Leave a line blank where this file has no reference.") for t in references
-    ]
-    check_references([text.lines for text in references], [text.label for text in references])
-    systems = [fit(t, "Give one line for each, blank if it has no translation.") for t in systems]
-    return systems, references
+    return fit

@@ -6,17 +6,17 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from mtkit.metrics import Scorer
-from mtkit.metrics.segments import References, check_hypotheses
+from mtkit.metrics.scorer import chosen_metrics
+from mtkit.metrics.segments import References
 from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.errors import InputError
 from ..formats.residue import residue_doubts
 from .evaluation import Evaluation
-from .files import Files, read_files
+from .files import File, Files, read_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 def score_systems(
     systems: Mapping[str, Iterable[str]] | pd.DataFrame,
-    references: References,
+    references: References | None = None,
     **options: Any,
 ) -> Evaluation:
     """Score `{name: hypotheses}`, or a data frame with a column for each system.
@@ -47,7 +47,12 @@ def score_systems(
 
 
 def score_files(
-    hypotheses: Files, references: Files, *, settings: Settings = DEFAULTS, **options: Any
+    hypotheses: Files,
+    references: Files | None = None,
+    *,
+    source: File | None = None,
+    settings: Settings = DEFAULTS,
+    **options: Any,
 ) -> Evaluation:
     """Score one or more files of hypotheses against one or more of references, as `mtkit score`.
 
@@ -57,8 +62,9 @@ def score_files(
     >>> score_files(["baseline.en", "mine.en"], "test.en", language="bn-en").compared()
     """
     settings = replace(settings, **options)
-    systems, wanted = read_files(hypotheses, references, settings.language)
-    scorer = Scorer([text.lines for text in wanted], settings=settings)
+    chosen_metrics(settings, bool(references), bool(source))  # Before waiting for standard input.
+    systems, wanted, sources = read_files(hypotheses, references, source, settings.language)
+    scorer = Scorer([text.lines for text in wanted] or None, source=sources, settings=settings)
     labels = [text.label for text in (*wanted, *systems)]
     return _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
 
@@ -67,7 +73,7 @@ def _evaluate(
     scorer: Scorer, systems: Sequence[Iterable[str]], names: list[str], labels: list[str]
 ) -> Evaluation:
     """`labels` names each reference and then each system in warnings."""
-    lines = list(map(check_hypotheses, systems, repeat(scorer.references), names))
+    lines = list(map(scorer.check, systems, names))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(scorer.score, systems, names))
     texts = zip(labels, [*scorer.references, *lines], strict=True)

@@ -90,10 +90,8 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
     bundled = settings.tracks[track.name]
     scorer = Scorer(
         track.references(settings.split),
-        language=track.target_language,
-        **settings.scoring.model_dump(
-            include={"metrics", "recipe", "lowercase", "meteor_synonyms"}
-        ),
+        source=track.sources(settings.split),
+        settings=settings.scoring.settings(track.target_language),
     )
     if scorer.signatures != bundled.signatures:
         raise InputError(

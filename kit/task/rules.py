@@ -19,7 +19,7 @@ from pydantic import (
     model_validator,
 )
 
-from mtkit.metrics.registry import BUILT_IN, metric_names
+from mtkit.metrics.registry import DEFAULT_METRICS, get_metric, metric_key
 from mtkit.metrics.settings import Settings
 
 from ..base.errors import InputError, unknown
@@ -38,6 +38,7 @@ _FOLD_CASE = BeforeValidator(
     lambda value: value.strip().lower() if isinstance(value, str) else value
 )
 _Name = Annotated[str, _FOLD_CASE]
+_Metric = Annotated[str, AfterValidator(metric_key)]
 # A language code becomes part of file names.
 _Code = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$"), _FOLD_CASE]
 _Count = Annotated[int, Field(gt=0, strict=True)]
@@ -101,10 +102,10 @@ class _KeyError(ValueError):
 
 class Scoring(_Section):
     recipe: Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE] = "standard"
-    metrics: tuple[_Name, ...] = Field(tuple(BUILT_IN), min_length=1)
+    metrics: tuple[_Metric, ...] = Field(tuple(DEFAULT_METRICS), min_length=1)
     lowercase: bool = False
     meteor_synonyms: bool = False
-    ranking_metric: _Name = "chrf++"
+    ranking_metric: _Metric = "chrf++"
     skipped_tracks: Annotated[Literal["zero", "unranked"], _FOLD_CASE] = "zero"
     show_scores: Annotated[Literal["published", "live", "partial"], _FOLD_CASE] = "published"
     partial_share: float = Field(0.3, gt=0, lt=1)
@@ -113,10 +114,9 @@ class Scoring(_Section):
     @field_validator("metrics")
     @classmethod
     def _known_metrics(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        # Looking for plug-ins takes a while, so it is done only for a name that needs it.
         for name in names:
-            if name not in BUILT_IN and name not in metric_names():
-                raise unknown("metric", name, metric_names())
+            if name not in DEFAULT_METRICS:  # These are spared the time that loading takes.
+                get_metric(name)
         return tuple(dict.fromkeys(names))
 
     @model_validator(mode="after")

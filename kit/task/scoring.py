@@ -44,7 +44,7 @@ class TrackScorer:
     def scorer(self, metrics: Sequence[str] = ()) -> Scorer:
         """For some of the task's metrics, or all."""
         chosen = replace(self.settings, metrics=metrics or self.settings.metrics)
-        return _scorer(self.references, chosen)
+        return _scorer(self.references, tuple(self.sources), chosen)
 
     @property
     def signatures(self) -> dict[str, str]:
@@ -110,8 +110,10 @@ class TrackScorer:
 
 
 @lru_cache(maxsize=128)
-def _scorer(references: tuple[tuple[str, ...], ...], settings: Settings) -> Scorer:
-    return Scorer([list(reference) for reference in references], settings=settings)
+def _scorer(
+    references: tuple[tuple[str, ...], ...], source: tuple[str, ...], settings: Settings
+) -> Scorer:
+    return Scorer(references, source=source, settings=settings)
 
 
 @lru_cache(maxsize=128)

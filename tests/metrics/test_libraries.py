@@ -12,10 +12,11 @@ from hypothesis import strategies as st
 from nltk.translate.gleu_score import sentence_gleu
 from rouge_score.rouge_scorer import RougeScorer
 
-from mtkit.metrics import Scorer, metric_names, normalize, score
+from mtkit.metrics import Scorer, normalize, score
 from mtkit.metrics.normalization import is_blank
+from mtkit.metrics.registry import DEFAULT_METRICS
 
-WITHOUT_TER = [name for name in metric_names() if name != "ter"]
+WITHOUT_TER = [name for name in DEFAULT_METRICS if name != "ter"]
 PIECES = [
     *["the", "The", "cat", "cats", "dying", "die", "1990s", "1990", "ΟΔΟΣ", "İ", "3", "5"],
     *["আমি", "৩", "ড়", "\u09dc", "।", "نے", "ي", "\u0654", "\ufefb", "۔", "我", "们", "\u0301"],

@@ -77,7 +77,7 @@ def test_mistakes_name_the_file_and_the_line(folder, hypotheses, references, mes
 def test_a_flood_of_lines_is_refused_before_they_are_split(folder, ending):
     (folder / "flood.gz").write_bytes(gzip.compress(ending * 2**23))
     for files in ("flood.gz", "ref.en"), ("heron.en", "flood.gz"):
-        with pytest.raises(InputError, match=r"flood\.gz has more than the limit of 1,000,000"):
+        with pytest.raises(InputError, match=r"flood\.gz.* more than the limit of 1,000,000"):
             score_files(*files)
 
 
@@ -103,7 +103,7 @@ def test_wmt_segments_are_matched_by_id_and_keep_the_documents_order(folder):
     (folder / "heron.en").write_text("line 1\nline 2\nline 3\n", encoding="utf-8")
     results = score_files(["heron.xml", "heron.en"], "ref.xml", metrics="wer").results
     assert [result["wer"].score for result in results] == [0, 0]
-    with pytest.raises(InputError, match="no references into 'bn'"):
+    with pytest.raises(InputError, match="no references in 'bn'"):
         score_files("heron.xml", "ref.xml", language="en-bn")
 
 
