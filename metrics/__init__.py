@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from .base import Metric as Metric
     from .batch import Batch as Batch
     from .normalization import normalize as normalize
+    from .pairs import pairwise as pairwise
     from .recipes import RECIPES as RECIPES
     from .registry import get_metric as get_metric
     from .registry import metric_names as metric_names

@@ -90,13 +90,18 @@ class Batch:
 
         The shapes are [segments, orders], [files, segments, orders], [files + 1, segments, orders].
         """
+        if (steps, orders) not in self._matches:
+            self._matches[steps, orders] = self._count_matches(steps, orders)
+        found, wanted = (
+            np.maximum(side.lengths(steps)[:, None] - np.arange(orders), 0)
+            for side in (self._hypotheses, self._references)
+        )
+        return found, wanted.reshape(-1, *found.shape), self._matches[steps, orders]
+
+    def _count_matches(self, steps: Steps, orders: int) -> np.ndarray:
         from .ngrams import count_matches
 
-        streams = self.streams(steps)
-        if (steps, orders) not in self._matches:
-            self._matches[steps, orders] = count_matches(*streams.arrays, orders)
-        found, wanted = (np.maximum(n[..., None] - np.arange(orders), 0) for n in streams.lengths)
-        return found, wanted, self._matches[steps, orders]
+        return count_matches(*self.streams(steps).arrays, orders)
 
     def best(self, statistics: np.ndarray, merit: np.ndarray) -> np.ndarray:
         """From [files, segments, k], the row of each segment's first reference of highest merit."""

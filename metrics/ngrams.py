@@ -98,3 +98,45 @@ def count_matches(
             for index in range(mask + 1):
                 most[index] = 0
     return matches
+
+
+@kernel
+def count_all_matches(ids: np.ndarray, offsets: np.ndarray, orders: int) -> np.ndarray:
+    """Matches between every two segments, shaped [orders, segments, segments].
+
+    Each distinct n-gram is visited once, and adds to the rows of the segments that hold it.
+    """
+    segments, mask = len(offsets) - 1, 7
+    while mask < 2 * len(ids):
+        mask = 2 * mask + 1
+    matches = np.zeros((orders, segments, segments), np.uint16)
+    # By an n-gram's first token: its slot, its segment, and the same n-gram's occurrence before.
+    slots, owners, earlier = np.zeros((3, len(ids)), np.int32)
+    counts, holders = np.zeros(segments, np.uint16), np.empty(segments, np.uint32)
+    for order in range(orders):
+        keys, latest = np.zeros(mask + 1, np.int64), np.full(mask + 1, -1, np.int32)
+        for segment in range(segments):
+            for start in range(offsets[segment], offsets[segment + 1] - order):
+                key = np.int64(slots[start] + 1) << 32 | ids[start + order]
+                slot = _find(keys, mask, key)
+                keys[slot], slots[start], owners[start] = key, slot, segment
+                earlier[start], latest[slot] = latest[slot], start
+        for start in latest:
+            held = 0
+            while start >= 0:
+                if not counts[owners[start]]:
+                    holders[held] = owners[start]
+                    held += 1
+                counts[owners[start]] += 1
+                start = earlier[start]
+            for index in range(held):
+                row, own = matches[order, holders[index]], counts[holders[index]]
+                if 32 * held > segments:  # A whole row takes fewer vector instructions.
+                    for other in range(segments):
+                        row[other] += min(own, counts[other])
+                else:
+                    for other in holders[:held]:
+                        row[other] += min(own, counts[other])
+            for index in range(held):
+                counts[holders[index]] = 0
+    return matches

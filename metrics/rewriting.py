@@ -90,6 +90,9 @@ class Text:
         self._rewriter = rewriter
         self._streams: dict[Steps, Tokens] = {}
 
+    def lengths(self, steps: Steps) -> np.ndarray:
+        return self.tokens(steps).lengths
+
     def tokens(self, steps: Steps) -> Tokens:
         with self._rewriter.lock:
             if steps not in self._streams:

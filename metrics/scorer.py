@@ -17,7 +17,7 @@ from .batch import Batch
 from .recipes import RULES_VERSION, make_recipe
 from .registry import default_metrics, get_metric
 from .results import Result, Score
-from .scripts import likely_language
+from .scripts import with_language
 from .segments import References, check_length, check_references, check_segments
 from .settings import DEFAULTS, Settings
 
@@ -52,8 +52,7 @@ class Scorer:
         if source is not None:  # Nothing is aligned with it, so its segments may be of any length.
             lines = check_segments(source, "source", limited=False)
             self.source = check_length(lines, "source", self.references)
-        if not settings.language and settings.recipe == "standard":
-            settings = replace(settings, language=likely_language(self.references))
+        settings = with_language(settings, self.references)
         self.settings, self.recipe = replace(settings, metrics=self.metrics), make_recipe(settings)
         self.signatures = {name: self._signature(metric) for name, metric in self.metrics.items()}
         self._lock = threading.Lock()
@@ -71,7 +70,7 @@ class Scorer:
         try:
             for span, batch in self._batches(lines):
                 for key, metric in self.metrics.items():
-                    rows = _statistics(metric, batch)
+                    rows = checked_statistics(metric, batch)
                     if key not in statistics:
                         statistics[key] = np.empty((len(lines), rows.shape[1]))
                     statistics[key][span] = rows
@@ -141,7 +140,7 @@ def chosen_metrics(settings: Settings, has_references: bool, has_source: bool) -
     return {metric.name: metric for metric in metrics}
 
 
-def _statistics(metric: Metric, batch: Batch) -> np.ndarray:
+def checked_statistics(metric: Metric, batch: Batch) -> np.ndarray:
     rows = np.asarray(metric.statistics(batch))
     if rows.ndim != 2 or len(rows) != batch.present.shape[1] or not np.isfinite(rows).all():
         raise InputError(

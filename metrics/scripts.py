@@ -3,6 +3,9 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
+
+from .settings import Settings
 
 _SAMPLED_LINES, _SAMPLED_CHARACTERS = 200, 100
 # By the first word of a letter's Unicode name.
@@ -22,7 +25,14 @@ _PERSIAN = "پچژکگیۀ"
 _URDU = "ٹڈڑںھہۂۃےۓ"
 
 
-def likely_language(references: Sequence[Sequence[str]]) -> str | None:
+def with_language(settings: Settings, references: Sequence[Sequence[str]]) -> Settings:
+    """Only the standard recipe assumes a language: the others reproduce other people's figures."""
+    if settings.language or settings.recipe != "standard":
+        return settings
+    return replace(settings, language=_likely_language(references))
+
+
+def _likely_language(references: Sequence[Sequence[str]]) -> str | None:
     """None unless a quarter of the letters are in a script that has rules of its own.
 
     A quarter is enough because Latin names are long beside words of one or two characters.
