@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from .flags import with_flags
 from .options import Folder
 
 app = typer.Typer()
@@ -75,4 +76,4 @@ def export(
         folder, to, output, track=track, phase=phase, docker_image=docker_image, overwrite=overwrite
     )
     print(output)
-    print(*remarks, sep="\n", file=sys.stderr)
+    print(*map(with_flags, remarks), sep="\n", file=sys.stderr)

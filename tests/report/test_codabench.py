@@ -99,8 +99,12 @@ def test_the_bundled_program_gives_our_scores_alone_and_offline(original, tmp_pa
     required = (tmp_path / "bundle" / "image" / "requirements.txt").read_text()
     providers = packages_distributions()
     libraries = set(watched["imported"]) - sys.stdlib_module_names - {"mtkit"}
-    assert "numpy" in libraries
-    assert [name for name in libraries if f"{providers[name][0].lower()}==" not in required] == []
+    assert "numpy" in libraries and "openpyxl==" in required and "torch" not in required
+    shipped = {path.name for path in (tmp_path / "program" / "mtkit").iterdir()}
+    assert shipped.isdisjoint({"baselines", "cli", "corpora", "leaderboard", "ranking", "report"})
+    assert [
+        name for name in libraries if f"{providers[name][0].lower()}==" not in required.lower()
+    ] == []
 
 
 def test_the_bundle_keeps_the_rules_and_the_secrets(contest, tmp_path):

@@ -6,7 +6,7 @@ from ...base.errors import InputError, unknown
 from ...task import Task, access
 from ...task.teams import PUBLIC
 
-_OPTIONS = {"site": (), "codabench": ("--track", "--phase", "--docker-image"), "wmt": ("--track",)}
+_OPTIONS = {"site": (), "codabench": ("track", "phase", "docker_image"), "wmt": ("track",)}
 _HOLDS_REFERENCES = "This export holds the references: it is for the organizers."
 
 
@@ -24,13 +24,9 @@ def export(
     task, target = Task.open(task), to.lower()
     if target not in _OPTIONS:
         raise unknown("export", to, _OPTIONS)
-    for option, value in {
-        "--track": track,
-        "--phase": phase,
-        "--docker-image": docker_image,
-    }.items():
+    for option, value in {"track": track, "phase": phase, "docker_image": docker_image}.items():
         if value is not None and option not in _OPTIONS[target]:
-            raise InputError(f"--to {target} takes no {option}. Leave it out.")
+            raise InputError(f"`to={target}` takes no `{option}=`. Leave it out.")
 
     if target == "wmt":
         from .wmt import export_wmt
@@ -46,7 +42,7 @@ def export(
         return [
             _HOLDS_REFERENCES,
             "It needs an image of its own: follow README.md in the zip"
-            + ("." if docker_image else ", and export again with --docker-image."),
+            + ("." if docker_image else ", and export again with `docker_image=`."),
             "Such bundles have not been tried on the live Codabench service.",
         ]
 

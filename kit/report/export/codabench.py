@@ -1,19 +1,14 @@
 """A competition bundle for Codabench, whose scoring program is this package's own code."""
 
 import io
-import sys
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
-from importlib.metadata import entry_points, version
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import yaml
-
-from mtkit.metrics.registry import ENTRY_POINT_GROUP
 
 from ...base.atomic import replacing
 from ...base.errors import InputError, unknown
@@ -28,34 +23,13 @@ from ...task import Task, Track, access
 from ...task.rules import PHASES, Phase
 from ...task.scoring import TrackScorer
 from ...task.teams import PUBLIC
+from .scoring_program import program_files
 
 PLACEHOLDER_IMAGE = "your-account/mtkit-scorer:1"
 # Codabench would otherwise allow 5 runs a day and 100 in all.
 _UNLIMITED = 100_000
 _MAX_KEY_LENGTH = 36
 
-_SHIPPED = {
-    "mtkit": None,
-    "mtkit.metrics": None,
-    "mtkit.base": None,
-    "mtkit.formats": None,
-    "mtkit.formats.display": None,
-    "mtkit.store": None,
-    "mtkit.task": None,
-    "mtkit.submissions": None,
-    "mtkit.submissions.checks": None,
-}
-_LIBRARIES = ("babel", "nltk", "numba", "numpy", "openpyxl", "pydantic", "regex", "sacrebleu")
-_INDICTRANS2_LIBRARIES = ("indic-nlp-library", "sacremoses")
-
-_COMMAND = "python3 /app/program/run.py /app/input/ref /app/input/res /app/output"
-_PROGRAM = """\
-import sys
-
-from mtkit.submissions.codabench import main
-
-main(sys.argv[1:])
-"""
 _README = """\
 # A Codabench bundle made by mtkit
 
@@ -65,7 +39,7 @@ on the live service, so send a run of your own before you invite anyone.
 
 1. Build the image from `image/`, and push it to a registry that Codabench's workers can read:
    `docker build -t {image} image && docker push {image}`.
-   `docker_image` in `competition.yaml` must name it; `--docker-image` sets that.
+   `docker_image` in `competition.yaml` must name it.
 2. Upload the zip under Benchmarks, Management. Replace the terms and the logo there.
 3. `public_data.zip` is the task's release. If the test phase had not opened at the export, it has
    no test source: once it opens, put a new `mtkit task release` in its place.
@@ -104,11 +78,8 @@ def export_codabench(
         "logo.png": _logo(),
         "overview.md": _overview(task, tracks, settings, hidden),
         "terms.md": "Submit only your own system's output. Use the data as its cards allow.\n",
-        "scoring_program/metadata.yaml": yaml.safe_dump({"command": _COMMAND}, width=200),
-        "scoring_program/run.py": _PROGRAM,
-        **{f"scoring_program/{name}": code for name, code in _package()},
         f"reference_data/{SETTINGS_FILE}": settings.model_dump_json(),
-        **_image_files(task),
+        **program_files(task.rules.scoring),
     }
     for each in tracks:
         for path in (each.source_path(split), each.ids_path(split), *each.reference_paths(split)):
@@ -205,7 +176,7 @@ def _columns(settings: Settings) -> list[dict[str, Any]]:
             columns.append((title, settings.key(track, metric), metric))
     for _, key, _ in columns:
         if len(key) > _MAX_KEY_LENGTH:
-            raise InputError(f"'{key}' is too long for Codabench. Export each --track on its own.")
+            raise InputError(f"'{key}' is too long for Codabench. Export each `track=` on its own.")
     return [
         {
             "title": title[:_MAX_KEY_LENGTH],
@@ -241,39 +212,11 @@ def _overview(task: Task, tracks: Sequence[Track], settings: Settings, hidden: b
         task.rules.description,
         "## Submitting",
         f"Translate the {settings.split} source in the public data, one UTF-8 line for each line. "
-        "Check it with `mtkit check FILE --task DIR`, and send it in a zip under its track's name:",
+        "Check it with `mtkit check`, and send it in a zip under its track's name:",
         names,
         ranking,
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
-
-
-def _package() -> Iterator[tuple[str, bytes]]:
-    for package, only in _SHIPPED.items():
-        for file in sorted(files(package).iterdir(), key=lambda file: file.name):
-            if file.name.endswith(".py") and file.name in (only or [file.name]):
-                yield f"{package.replace('.', '/')}/{file.name}", file.read_bytes()
-
-
-def _image_files(task: Task) -> dict[str, str]:
-    """The image has the very versions that scored here, since Python's Unicode tables count too."""
-    scoring = task.rules.scoring
-    libraries = [*_LIBRARIES, *(_INDICTRANS2_LIBRARIES if scoring.recipe == "indictrans2" else ())]
-    for point in entry_points(group=ENTRY_POINT_GROUP):
-        if point.name.lower() in scoring.metrics and point.dist:
-            libraries.append(point.dist.name)
-    steps = [
-        f"FROM python:{sys.version_info.major}.{sys.version_info.minor}-slim",
-        "COPY requirements.txt /tmp/",
-        "RUN pip install --no-cache-dir -r /tmp/requirements.txt",
-        "ENV PYTHONUTF8=1",
-    ]
-    if scoring.meteor_synonyms:
-        steps.append("RUN python -m nltk.downloader -d /usr/local/share/nltk_data wordnet")
-    return {
-        "image/Dockerfile": "\n".join(steps) + "\n",
-        "image/requirements.txt": "".join(f"{name}=={version(name)}\n" for name in libraries),
-    }
 
 
 def _logo() -> bytes:
