@@ -34,7 +34,7 @@ class BundledTrack(Languages):
 
 
 class Settings(BaseModel):
-    """`skipped_score` is a skipped track's share of the mean; without it there is then no mean."""
+    """`skipped_score` is a skipped track's share of the mean; without it none may be skipped."""
 
     format: int = FORMAT
     split: str
@@ -68,8 +68,13 @@ def score_submission(references: Path, submission: Path) -> dict[str, float]:
         Track(references, name, each.source, each.target) for name, each in settings.tracks.items()
     ]
     scores: dict[str, float] = {}
-    ranking = dict.fromkeys(settings.tracks, settings.skipped_score)
-    for track, path in _files_by_track(submission, tracks).items():
+    files = _files_by_track(submission, tracks)
+    skipped = [track.name for track in tracks if track not in files]
+    # Codabench would put a row that has no mean in first place.
+    if skipped and settings.skipped_score is None:
+        raise InputError(f"The zip has no file for {', '.join(skipped)}. Send every track's.")
+    shares = [settings.skipped_score or 0.0 for _ in skipped]
+    for track, path in files.items():
         name = path.relative_to(submission).as_posix()
         with path.open("rb") as file:
             content = read_limited(file, name, MAX_UPLOAD_BYTES)
@@ -79,9 +84,8 @@ def score_submission(references: Path, submission: Path) -> dict[str, float]:
             print(f"Warning: {doubt}", file=sys.stderr)
         measured = _measure(verdict.lines, track, settings)
         scores |= {settings.key(track.name, metric): each for metric, each in measured.items()}
-        ranking[track.name] = measured[settings.metric]
-    shares = [score for score in ranking.values() if score is not None]
-    if len(shares) == len(tracks) > 1:
+        shares.append(measured[settings.metric])
+    if len(tracks) > 1:
         scores[MEAN_KEY] = fmean(shares)
     return scores
 

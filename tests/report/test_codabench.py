@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import zipfile
-from datetime import datetime
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -114,7 +113,8 @@ def test_the_bundle_keeps_the_rules_and_the_secrets(contest, tmp_path):
     competition = unpacked(contest, tmp_path, docker_image="heron/scorer:2")
     (phase,), (board,) = competition["phases"], competition["leaderboards"]
     assert (competition["version"], competition["docker_image"]) == (2, "heron/scorer:2")
-    assert phase["start"] < phase["end"] == datetime(2099, 3, 15, 17, 59, 59)
+    assert phase["start"] < phase["end"] == "2099-03-15 17:59:59"
+    assert isinstance(phase["start"], str)  # Codabench drops the time of a bare YAML timestamp.
     assert phase["max_submissions"] == 5 and phase["max_submissions_per_day"] >= 5
     assert phase["hide_output"] and phase["hide_score_output"] and board["hidden"]
     assert competition["auto_run_submissions"] is False
@@ -154,6 +154,27 @@ def test_a_skipped_track_counts_as_it_does_in_the_overall_ranking(original, tmp_
     write_lines(tmp_path / "input" / "res" / "bn-en.txt", original.outputs["bn-en", teams[3]])
     mean = next(each.mean for each in results(original.task).overall.teams if each.name == teams[3])
     assert scored(tmp_path)["mean"] == mean
+
+
+def test_no_submission_is_scored_without_the_column_that_ranks(contest, tmp_path, teams):
+    """Codabench sorts such a row first."""
+    contest.edit_rules("[scoring]", '[scoring]\nskipped_tracks = "unranked"')
+    first = unpacked(contest, tmp_path)["leaderboards"][0]["columns"][0]["key"]
+    write_lines(tmp_path / "input" / "res" / "bn-en.txt", contest.outputs["bn-en", teams[0]])
+    with pytest.raises(SystemExit, match="no file for ta-en"):
+        scored(tmp_path)
+    assert not (tmp_path / "output").exists()
+    write_lines(tmp_path / "input" / "res" / "ta-en.txt", contest.outputs["ta-en", teams[0]])
+    assert scored(tmp_path)[first] == results(contest.task).overall.teams[0].mean
+
+
+@pytest.mark.parametrize("shown", ["published", "partial"])
+def test_the_organizer_is_told_to_score_only_each_teams_newest_run(contest, tmp_path, shown):
+    """Force_Last keeps the run that was scored last, and Codabench lists the oldest last."""
+    contest.edit_rules('show_scores = "published"', f'show_scores = "{shown}"')
+    assert unpacked(contest, tmp_path)["leaderboards"][0]["submission_rule"] == "Force_Last"
+    steps = (tmp_path / "bundle" / "README.md").read_text("utf-8")
+    assert "run **only each team's newest submission**" in steps
 
 
 @pytest.mark.parametrize(

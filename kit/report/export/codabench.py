@@ -47,7 +47,14 @@ on the live service, so send a run of your own before you invite anyone.
 _WAITING = """\
 4. Scores are hidden. Codabench tells a participant the scores of their own submissions even when
    the leaderboard is hidden, so automatic running is off and submissions wait unscored. To
-   publish, run them from the submissions page and show the leaderboard.
+   publish, run **only each team's newest submission**, its first on the submissions page, and show
+   the leaderboard. If that one fails, run the one before it. Do not run the others: Codabench
+   ranks whichever it scored last.
+"""
+_PARTIAL = """\
+4. Scores are on a part of the test set. For the final ones, publish, export again, and replace the
+   reference data. Then rerun **only each team's newest submission** that was scored. Do not rerun
+   the others: Codabench ranks whichever it scored last.
 """
 
 
@@ -70,11 +77,12 @@ def export_codabench(
     shown = {each: access.score_visibility(task, each, PUBLIC, split) for each in tracks}
     hidden = "hidden" in shown.values()
     settings = _settings(task, split, shown)
+    last_step = _WAITING if hidden else _PARTIAL if "partial" in shown.values() else ""
     image = docker_image or PLACEHOLDER_IMAGE
     competition = _competition(task, settings, image, hidden)
     contents: dict[str, str | bytes] = {
         "competition.yaml": yaml.safe_dump(competition, sort_keys=False),
-        "README.md": _README.format(image=image) + (_WAITING if hidden else ""),
+        "README.md": _README.format(image=image) + last_step,
         "logo.png": _logo(),
         "overview.md": _overview(task, tracks, settings, hidden),
         "terms.md": "Submit only your own system's output. Use the data as its cards allow.\n",
@@ -188,8 +196,9 @@ def _columns(settings: Settings) -> list[dict[str, Any]]:
     ]
 
 
-def _utc(moment: datetime) -> datetime:
-    return moment.astimezone(UTC).replace(tzinfo=None, microsecond=0)
+def _utc(moment: datetime) -> str:
+    """Text, which YAML quotes. Codabench takes a bare timestamp for the start of its day."""
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M:%S}"
 
 
 def _overview(task: Task, tracks: Sequence[Track], settings: Settings, hidden: bool) -> str:
@@ -205,7 +214,9 @@ def _overview(task: Task, tracks: Sequence[Track], settings: Settings, hidden: b
         )
     if hidden:
         ranking += " Submissions wait unscored until the organizers publish the results."
-    elif any(each.part for each in settings.tracks.values()):
+    else:
+        ranking += " Let each be scored before you send the next."
+    if any(each.part for each in settings.tracks.values()):
         ranking += " Scores are on a part of the test set."
     parts = [
         f"# {escape_markdown(task.rules.name)}",
