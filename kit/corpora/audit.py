@@ -14,7 +14,7 @@ from mtkit.metrics import Scorer, get_metric, normalize
 from ..task import Task, Track, staging
 from .cleaning import repeated
 from .corpus import SPLITS, Corpus, Side
-from .leaks import Surroundings, revealed_rows
+from .leaks import Secrets, Surroundings
 from .measures import NO_TEXT, among, key_set, measure
 from .record import EXAMPLES, TrackRecord
 
@@ -91,14 +91,16 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
         repeats = int(repeated(corpus).sum())
         splits[split] = SplitAudit(len(corpus), repeats, _length_correlation(corpus), sides)
         shared = splits[split].shared_with
-        for other in ("train", "test"):
-            if other in corpora and other != split:
-                shared[other] = int(corpus.touches(corpora[other].keys).sum())
+        if "train" in corpora and split != "train":
+            shared["train"] = int(corpus.found_in(corpora["train"].text).sum())
         if split == "test":
-            shared["released"] = int(revealed_rows(corpus, surroundings.public).sum())
-        elif surroundings.others:
-            keys = key_set(*(other.test.keys for other in surroundings.others))
-            shared["other tracks"] = int(corpus.touches(keys).sum())
+            shared["released"] = int(surroundings.public_rows(Secrets(corpus)).sum())
+            continue
+        if "test" in corpora:
+            shared["test"] = int(corpus.holds(corpora["test"].text).sum())
+        if surroundings.others:
+            others = Side.joined([other.test.text for other in surroundings.others])
+            shared["other tracks"] = int(corpus.holds(others).sum())
     if "train" in corpora:
         train = corpora.pop("train")
         # With row numbers for targets, the floor's "translation" says which pair it chose.
@@ -166,7 +168,7 @@ def _add_floor(
                 folded(sources[number]), folded(twins[-1])
             )
     similar = similarities >= NEAR_SIMILARITY
-    near = similar | corpus.touches(train.keys)
+    near = similar | corpus.found_in(train.text)
     result.near_duplicates = int(near.sum())
     shown = similar & (similarities < 1) if (similarities[similar] < 1).any() else similar
     ranked = np.flatnonzero(shown)[np.argsort(-similarities[shown], kind="stable")]

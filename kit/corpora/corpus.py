@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 import numpy as np
@@ -9,9 +11,10 @@ import numpy as np
 from ..base.errors import over_limit
 from ..base.languages import language_script
 from ..formats.documents import Layout
-from ..formats.text import join_lines
+from ..formats.text import join_lines, read_lines
 from ..task import Track
-from .measures import MEASURES, among, key_set, measure
+from .containment import Sentences
+from .measures import MEASURES, measure
 
 SPLITS = ("train", "dev", "test")
 MAX_LINE_CHARACTERS = 1_000_000
@@ -37,6 +40,11 @@ class Side:
         )
 
     @classmethod
+    def read(cls, path: Path) -> Self:
+        lines = read_lines(path)
+        return cls(np.fromiter(lines, object, len(lines)), measure(lines))
+
+    @classmethod
     def joined(cls, sides: Sequence[Self]) -> Self:
         lines = np.concatenate([np.empty(0, object), *(side.lines for side in sides)])
         return cls(lines, np.concatenate([np.empty(0, MEASURES), *(s.measures for s in sides)]))
@@ -44,6 +52,21 @@ class Side:
     @property
     def keys(self) -> np.ndarray:
         return self.measures["key"]
+
+    def select(self, keep: np.ndarray) -> Self:
+        return type(self)(self.lines[keep], self.measures[keep])
+
+    def found_in(self, text: Self) -> np.ndarray:
+        """Which of these lines the text holds, alone or inside longer lines."""
+        return self._sentences.search(text.lines, text.keys)[0]
+
+    def holds(self, sentences: Self) -> np.ndarray:
+        """Which of these lines hold one of the sentences."""
+        return sentences._sentences.search(self.lines, self.keys)[1]
+
+    @cached_property
+    def _sentences(self) -> Sentences:
+        return Sentences(self.lines, self.keys)
 
 
 @dataclass(frozen=True)
@@ -99,19 +122,23 @@ class Corpus:
         return self.sides[1:]
 
     @property
-    def keys(self) -> np.ndarray:
-        return key_set(*(side.keys for side in self.sides))
+    def text(self) -> Side:
+        return Side.joined(self.sides)
 
-    def touches(self, keys: np.ndarray) -> np.ndarray:
-        """The rows that have, on any side, a line in this `key_set`."""
-        return np.any([among(side.keys, keys) for side in self.sides], axis=0)
+    def holds(self, sentences: Side) -> np.ndarray:
+        """The rows that hold one of the sentences, on any side."""
+        return np.any([side.holds(sentences) for side in self.sides], axis=0)
+
+    def found_in(self, text: Side) -> np.ndarray:
+        """The rows of which the text holds a side."""
+        return self.text.found_in(text).reshape(len(self.sides), -1).any(axis=0)
 
     def select(self, keep: np.ndarray) -> Self:
         if keep.all():
             return self
         return replace(
             self,
-            sides=tuple(Side(side.lines[keep], side.measures[keep]) for side in self.sides),
+            sides=tuple(side.select(keep) for side in self.sides),
             line_numbers=self.line_numbers[keep],
             layout=self.layout and self.layout.select(keep.tolist()),
         )

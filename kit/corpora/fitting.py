@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..base.errors import InputError
-from .corpus import Corpus
-from .leaks import Surroundings
+from .corpus import Corpus, Side
+from .leaks import Surroundings, clashing_rows, refusal
 from .record import TrackRecord
 from .splitting import held_out_rows
 
@@ -20,36 +20,35 @@ def fit(
     guarded = not record.keep_leaks
     if "test" in splits:
         test = splits["test"]
-        rows = surroundings.clashing_rows(test, guarded)
-        if rows.any():
+        if clashes := surroundings.clashes(test, guarded):
+            rows = clashing_rows(test, clashes)
             if not record.test_part or 2 * rows.sum() > len(test):
-                raise surroundings.refusal(test, guarded)
+                raise refusal(test, clashes)
             splits["test"] = record.drop(test, "test", "exposed", rows)
-        _drop_own_leaks(splits, record)
-    for split in ("train", "dev"):
-        if split in splits and len(keys := surroundings.guarded_keys):
-            rows = splits[split].touches(keys)
-            splits[split] = record.drop(splits[split], split, "other-track-leak", rows)
+        drop_leaks(splits, record, splits["test"].text, "leak")
+    if len((hidden := surroundings.guarded_text).lines):
+        drop_leaks(splits, record, hidden, "other-track-leak")
     require_text(splits, record)
     if sizes:
         train = splits["train"]
-        exposed = surroundings.clashing_rows(train, guarded)
+        exposed = clashing_rows(train, surroundings.clashes(train, guarded))
         if "dev" in splits:
-            exposed |= train.touches(splits["dev"].keys)
+            exposed |= train.found_in(splits["dev"].text)
         masks = held_out_rows(train, sizes, record.split_seed or 0, exposed)
         splits |= {split: train.select(rows) for split, rows in masks.items()}
         splits["train"] = train.select(~np.any(list(masks.values()), axis=0))
+        drop_leaks(splits, record, splits["test"].text, "leak")
         require_text(splits, record)
     return splits, record
 
 
-def _drop_own_leaks(splits: dict[str, Corpus], record: TrackRecord) -> None:
+def drop_leaks(splits: dict[str, Corpus], record: TrackRecord, hidden: Side, reason: str) -> None:
     for split in filter(splits.__contains__, ("train", "dev")):
-        rows = splits[split].touches(splits["test"].keys)
-        if record.keep_leaks:
+        rows = splits[split].holds(hidden)
+        if reason == "leak" and record.keep_leaks:
             record.kept_leaks[split] = int(rows.sum())
         else:
-            splits[split] = record.drop(splits[split], split, "leak", rows)
+            splits[split] = record.drop(splits[split], split, reason, rows)
 
 
 def require_text(splits: dict[str, Corpus], record: TrackRecord) -> None:

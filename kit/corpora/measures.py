@@ -27,11 +27,17 @@ MEASURES = np.dtype(
 )
 NO_TEXT = 0  # The fingerprint of a line with no letter or digit.
 
-_BASE = 0x9E3779B97F4A7C15
+BASE = 0x9E3779B97F4A7C15
 _MODULUS = 2**64
 _BLOCK_LINES = 256
+MAX_LETTERS = 4
 # What a character adds to each measure. `shift` is BASE**length, and 0 until it is first met.
-_CHARACTER = np.dtype([*MEASURES.descr, ("shift", "u8")])
+# Sentences are searched for by their `letters`, which leave out combining marks.
+_LETTERS = [("letters", "u4", MAX_LETTERS), ("letter_count", "u1"), ("is_break", "?")]
+_CHARACTER = np.dtype([*MEASURES.descr, *_LETTERS, ("shift", "u8")], align=True)
+# A Chinese character says about as much as three letters, and a kana as two.
+_WEIGHTS = ((3, regex.compile(r"\p{Han}")), (2, regex.compile(r"\p{Hiragana}|\p{Katakana}")))
+_BREAK = regex.compile(r'[\p{Sentence_Terminal}\u09f7\u0f0d\u061b…:;|\t"“”„«»「」]')
 # U+09F7 is a numeral by category, but is mostly typed in place of the danda.
 _NOT_CONTENT = regex.compile(r"[^\p{L}\p{M}\p{N}]|[\p{Default_Ignorable_Code_Point}\u09f7]")
 _ANY_SCRIPT = regex.compile(r"[\p{Script=Common}\p{Script=Inherited}]|[^\p{L}\p{M}]")
@@ -53,7 +59,7 @@ def _folded(character: str) -> str:
 
 
 @cache
-def _characters(script: str | None) -> np.ndarray:
+def characters(script: str | None) -> np.ndarray:
     """A `_CHARACTER` for each code point, filled in as they are met."""
     return np.zeros(0x110000, _CHARACTER)
 
@@ -61,35 +67,43 @@ def _characters(script: str | None) -> np.ndarray:
 def _learn(code: int, script: str | None) -> None:
     character = chr(code)
     key = length = 0
+    letters = []
     for part in _folded(character):
         digest = hashlib.blake2b(part.encode(), digest_size=8).digest()
-        key += (int.from_bytes(digest) | 1) * _BASE**length
-        length += not unicodedata.combining(part)
+        key += (int.from_bytes(digest) | 1) * BASE**length
+        if not unicodedata.combining(part):
+            length += 1
+            weight = next((n for n, pattern in _WEIGHTS if pattern.match(part)), 1)
+            letters += [ord(part)] * weight
     is_letter = not _ANY_SCRIPT.match(character)
     # With no known script, no letter is foreign.
     foreign = is_letter and (native := script_letters(script)) and not native.match(character)
     counts = (length, not character.isspace(), is_letter and not foreign, bool(foreign))
-    _characters(script)[code] = (key % _MODULUS, *counts, 0)
-    # Set last, so that another thread never uses a half-learnt character.
-    _characters(script)["shift"][code] = pow(_BASE, length, _MODULUS)
+    spelling = ((letters + [0] * MAX_LETTERS)[:MAX_LETTERS], min(len(letters), MAX_LETTERS))
+    is_break, shift = bool(_BREAK.match(character)), pow(BASE, length, _MODULUS)
+    # `shift` is stored last, so that another thread never uses a half-learnt character.
+    characters(script)[code] = (key % _MODULUS, *counts, *spelling, is_break, shift)
 
 
 def measure(lines: Sequence[str] | np.ndarray, script: str | None = None) -> np.ndarray:
     """A `MEASURES` record for each line."""
     measures = np.zeros(len(lines), MEASURES)
-    for rows, codes, ends in _blocks(lines):
-        while not _measure(codes, ends, _characters(script), measures[rows]):
-            for code in np.unique(codes[_characters(script)["shift"][codes] == 0]).tolist():
-                _learn(code, script)
+    for rows, codes, ends in blocks(lines, script):
+        _measure(codes, ends, characters(script), measures[rows])
     return measures
 
 
-def _blocks(lines: Sequence[str] | np.ndarray) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
-    """Some lines at a time: their rows, their code points, and where each line ends."""
+def blocks(
+    lines: Sequence[str] | np.ndarray, script: str | None = None
+) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Some lines at a time: their rows, their code points, all learnt, and where each line ends."""
     for first in range(0, len(lines), _BLOCK_LINES):
         rows = slice(first, first + _BLOCK_LINES)
         block = [_ESCAPE.sub(_unescape, line) if "&" in line else line for line in lines[rows]]
         codes = np.frombuffer("".join(block).encode("utf-32-le"), np.uint32)
+        place = 0
+        while (place := _first_unknown(codes, place, characters(script))) < len(codes):
+            _learn(int(codes[place]), script)
         yield rows, codes, np.fromiter(map(len, block), np.int64, len(block)).cumsum()
 
 
@@ -100,8 +114,14 @@ def _unescape(match: regex.Match[str]) -> str:
 
 
 @kernel
-def _measure(codes: np.ndarray, ends: np.ndarray, characters: np.ndarray, out: np.ndarray) -> bool:
-    """False if it met a character that is not learnt yet."""
+def _first_unknown(codes: np.ndarray, place: int, characters: np.ndarray) -> int:
+    while place < len(codes) and characters[codes[place]].shift:
+        place += 1
+    return place
+
+
+@kernel
+def _measure(codes: np.ndarray, ends: np.ndarray, characters: np.ndarray, out: np.ndarray) -> None:
     for row in range(len(ends)):
         key, power = np.uint64(0), np.uint64(1)
         length = words = native = foreign = in_word = 0
@@ -114,12 +134,9 @@ def _measure(codes: np.ndarray, ends: np.ndarray, characters: np.ndarray, out: n
             in_word = character.words
             native += character.native
             foreign += character.foreign
-        if not power:
-            return False
         line = out[row]
         line.key, line.length, line.words = key, length, words
         line.native, line.foreign = native, foreign
-    return True
 
 
 def key_set(*keys: np.ndarray) -> np.ndarray:

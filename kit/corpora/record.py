@@ -20,8 +20,8 @@ REASONS = {
     "length-ratio": "one side is over 3 times its expected length",
     "duplicate": "repeats an earlier pair",
     "no-reference": "has no reference",
-    "leak": "source or target is in this track's test set",
-    "other-track-leak": "source or target is in another track's test set",
+    "leak": "holds a sentence of this track's test set",
+    "other-track-leak": "holds a sentence of another track's test set",
     "other-part": "in another part of the test set",
     "exposed": "gives away a hidden reference, or its own is known",
 }

@@ -15,14 +15,14 @@ from ..base.atomic import replacing
 from ..base.errors import InputError
 from ..base.hashing import digest
 from ..base.outputs import check_output
-from ..formats.text import read_lines
 from ..task import RULES_FILE, Task, Track, staging
 from ..task.access import may_read_sources
 from ..task.teams import PUBLIC
+from .corpus import Side
 from .guide import guide_text
-from .leaks import TrackTest, secrets_of
+from .leaks import TrackTest
 from .ledger import note_given_out
-from .measures import among, key_set, measure
+from .measures import key_set
 
 CHECKSUMS = "SHA256SUMS"
 _COMPRESSION_LEVEL = 3
@@ -48,7 +48,7 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
         }
         state = [version("mtkit").encode(), *generated.values()]
         state += (_stamp(name, path) for name, path in (texts | extras).items())
-        state += (key_set(*secrets_of(each.test)).tobytes() for each in tests if each.guarded)
+        state += (each.secrets.keys.tobytes() for each in tests if each.guarded)
         packed = task.private / "cache" / f"release-{digest(state)[:32]}.zip"
         # Opened first, so that a path that cannot be written marks nothing as given out.
         with replacing(out) as scratch, scratch.open("wb") as copy:
@@ -69,12 +69,12 @@ def _allowed(
     task: Task, tests: list[TrackTest], opened: bool
 ) -> tuple[dict[str, Path], dict[str, Path]]:
     """The files of segments, and the cards and ids, by their names in the zip."""
-    hidden = key_set(*(keys for each in tests if each.guarded for keys in secrets_of(each.test)))
+    hidden = Side.joined([each.secrets for each in tests if each.guarded])
     published = {
         each.track
         for each in tests
         # A track that was added later can still be hiding the same references.
-        if each.published and not each.test.touches(hidden).any()
+        if each.published and not each.test.holds(hidden).any()
     }
     texts: dict[str, Path] = {}
     extras: dict[str, Path] = {}
@@ -110,15 +110,15 @@ def _stamp(name: str, path: Path) -> bytes:
 
 def _checked_keys(path: Path, tests: list[TrackTest]) -> np.ndarray:
     """A file's fingerprints. It may have been edited since `task add` removed its leaks."""
-    keys = measure(read_lines(path))["key"]
+    text = Side.read(path)
     for each in tests:
-        if each.guarded and (rows := among(keys, key_set(*secrets_of(each.test)))).any():
+        if each.guarded and (rows := text.holds(each.secrets)).any():
             raise InputError(
-                f"{path}, line {rows.argmax() + 1}: this is a hidden reference of "
-                f"{each.track.name} ({rows.sum():,} in all). Add the track that the file belongs "
-                "to again, with `replace=True`, which removes them."
+                f"{path}, line {rows.argmax() + 1}: this holds a hidden reference of "
+                f"{each.track.name} ({rows.sum():,} in all). Remove those pairs from both sides' "
+                "files, or add their track again with `mtkit task add`, which drops them."
             )
-    return keys
+    return text.keys
 
 
 def _pack(path: Path, generated: dict[str, bytes], files: dict[str, Path]) -> None:

@@ -4,7 +4,6 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-import numpy as np
 from filelock import FileLock
 
 from ..base.errors import InputError, unknown
@@ -12,7 +11,7 @@ from ..base.languages import parse_pair
 from ..task import RULES_FILE, Task, Track, staging
 from . import cleaning
 from .card import card_text
-from .corpus import SPLITS, Corpus
+from .corpus import SPLITS, Corpus, Side
 from .fitting import fit, require_text
 from .leaks import Surroundings
 from .ledger import note_given_out
@@ -88,10 +87,10 @@ def add_track(
         splits, record = fitted
         _stage(task, track, splits, record)
         others = [] if keep_leaks else [each for each in task.tracks if each.name != track.name]
-        test_keys = splits["test"].keys
+        hidden = splits["test"].text
         gone = [split for split in SPLITS if track.has(split) and split not in splits]
         del splits, fitted  # Other tracks are read next, and may be as large.
-        lost = {other: _stage_without(task, other, test_keys) for other in others}
+        lost = {other: _stage_without(task, other, hidden) for other in others}
         changed = [other for other in others if lost[other]]
         # What a replaced track had published stays known.
         note_given_out(task, surroundings.public)
@@ -169,13 +168,13 @@ def _stage(task: Task, track: Track, splits: dict[str, Corpus], record: TrackRec
     staged.card_path.write_bytes(card_text(track, record).encode())
 
 
-def _stage_without(task: Task, track: Track, keys: np.ndarray) -> dict[str, int]:
+def _stage_without(task: Task, track: Track, hidden: Side) -> dict[str, int]:
     """Stage an earlier track without the pairs that hold these sentences, if it has any."""
     record = TrackRecord.load(track)
     splits, lost = {}, {}
     for split in filter(track.has, ("train", "dev")):
         corpus = Corpus.load(track, split)
-        if (rows := corpus.touches(keys)).any():
+        if (rows := corpus.holds(hidden)).any():
             splits[split] = record.drop(corpus, split, "other-track-leak", rows)
             lost[split] = int(rows.sum())
     if lost:

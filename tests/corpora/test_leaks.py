@@ -1,6 +1,7 @@
 import pytest
 
 from mtkit.base.errors import InputError
+from mtkit.corpora.audit import audit
 from mtkit.corpora.release import release
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import read_lines, write_lines
@@ -36,6 +37,64 @@ def test_moses_escapes_hide_no_leak(folder, splits, sentences):
     write_lines(splits["test"].with_suffix(".bn"), ["নতুন"])
     write_lines(splits["test"].with_suffix(".en"), [escaped])
     assert add_track(folder, "bn-en", **splits).record.count("train", "leak") == 1
+
+
+@pytest.fixture
+def joined(tmp_path, sentences):
+    """Write the numbered sentences two to a line, and give the prefix."""
+
+    def write(name, numbers):
+        for language in ("bn", "en", "ta"):
+            lines = sentences(language, numbers)
+            write_lines(tmp_path / f"{name}.{language}", map(" ".join, batched(lines)))
+        return tmp_path / name
+
+    def batched(lines):
+        return zip(lines[::2], lines[1::2], strict=True)
+
+    return write
+
+
+def test_a_sentence_inside_a_longer_line_is_a_leak(folder, splits, joined):
+    train = [splits["train"], joined("both", range(200, 220))]
+    add_track(folder, "bn-en", train=train, test=splits["test"], keep_leaks=True)
+    found = audit(folder)[0].splits
+    assert (found["train"].shared_with["test"], found["test"].shared_with["train"]) == (10, 20)
+    added = add_track(folder, "bn-en", train=train, test=splits["test"], replace=True)
+    assert added.record.count("train", "leak") == 10 and len(added.track.sources("train")) == 100
+
+
+def test_a_cut_test_set_is_not_left_inside_training_lines(folder, splits, joined):
+    train = [splits["train"], joined("both", range(100))]
+    track = add_track(folder, "bn-en", train=train).track
+    public = "\n".join(track.references("train")[0] + track.references("dev")[0])
+    assert [line for line in track.references("test")[0] if line in public] == []
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_longer_lines_of_another_track_are_dropped_in_either_order(folder, splits, joined, step):
+    ours = {"train": joined("long", range(190, 220)), "test": splits["dev"]}
+    for pair, data in [("bn-en", {"test": splits["test"]}), ("ta-en", ours)][::step]:
+        add_track(folder, pair, **data)
+    assert len(Task.open(folder).track("ta-en").sources("train")) == 5
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_source_that_holds_a_hidden_reference_is_refused(folder, splits, joined, step):
+    first, second = [("bn-en", splits["test"]), ("en-ta", joined("long", range(200, 220)))][::step]
+    add_track(folder, first[0], test=first[1])
+    with pytest.raises(InputError, match=f"of {first[0]}"):
+        add_track(folder, second[0], test=second[1])
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_reference_inside_a_released_line_is_refused(folder, splits, joined, tmp_path, replaced):
+    add_track(folder, "bn-en", train=joined("long", range(200, 220)), test=splits["dev"])
+    release(folder, tmp_path / "r.zip")
+    if replaced:
+        add_track(folder, "bn-en", test=splits["dev"], replace=True)
+    with pytest.raises(InputError, match=r"20 of 20.*earlier release"):
+        add_track(folder, "ta-en", test=splits["test"])
 
 
 def test_the_persian_set_loses_over_a_thousand(data, folder):

@@ -88,11 +88,15 @@ def test_sources_wait_for_the_phase_and_references_for_publishing(folder, track,
     assert test_files() == [f"public/bn-en/test.{end}" for end in ("bn", "en", "en.2")]
 
 
-def test_a_reference_pasted_into_public_text_stops_the_release(folder, track, tmp_path):
+@pytest.mark.parametrize("inside", [False, True])
+def test_a_reference_pasted_into_public_text_stops_the_release(folder, track, tmp_path, inside):
     contents(folder)
     lines = track.references("dev")[0]
-    write_lines(track.reference_path("dev"), [*lines[:-1], "Second way, 7!"])
-    with pytest.raises(InputError, match=r"dev.en, line 10: this is a hidden reference of bn-en"):
+    pasted = f"So. {track.references('test')[0][3]} Yes." if inside else "Second way, 7!"
+    write_lines(track.reference_path("dev"), [*lines[:-1], pasted])
+    with pytest.raises(
+        InputError, match=r"dev.en, line 10: this holds a hidden reference of bn-en"
+    ):
         release(folder, tmp_path / "new.zip")
     assert not (tmp_path / "new.zip").exists()
 
@@ -111,7 +115,7 @@ def test_repeats_are_identical_and_packed_once(folder, track, tmp_path, monkeypa
 
 def test_a_release_that_cannot_be_written_gives_nothing_out(folder, track):
     with pytest.raises(OSError):
-        release(folder, folder / "task.toml" / "release.zip")
+        release(folder, folder.parent / "data" / "dev.en" / "release.zip")
     assert not len(given_out(Task.open(folder)))
 
 
