@@ -58,6 +58,9 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool) -> None:
             middleware=[Middleware(Gate, folder=folder)],
         )
         _warm_up(Task.open(folder))
+        # A request gives up the interpreter hundreds of times. Beside a thread that reads a large
+        # upload, it would wait the default 5 ms for each return.
+        sys.setswitchinterval(0.0002)
         shown = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
         config = uvicorn.Config(

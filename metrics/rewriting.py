@@ -57,29 +57,37 @@ class Rewriter:
     """One vocabulary for every stage of the text, and what each step makes of each word."""
 
     def __init__(self) -> None:
-        self.lock = threading.RLock()
+        self._lock = threading.Lock()
         self.vocabulary = Vocabulary()
         self._rewrites: dict[Step, _Rewrites] = defaultdict(_Rewrites)
 
     @property
     def characters(self) -> int:
-        with self.lock:
+        with self._lock:
             return self.vocabulary.characters
 
     def rewrite(self, step: Step, words: Tokens) -> Tokens:
         """Take `words` through the step, running it only on new words that it may change."""
-        rewrites = self._rewrites[step]
-        new = rewrites.unknown(words)
-        if len(new) and step.changes:
-            codes, offsets = self.vocabulary.code_points(new)
-            changed = _any_character(step.changes, codes, offsets[:-1])
-            kept, new = new[~changed], new[changed]
-            rewrites.add(kept, kept, np.arange(len(kept) + 1))
-        if len(new):
-            tokens = self.vocabulary.encode(step.apply(self.vocabulary.text(new)), len(new))
-            rewrites.add(new, tokens.ids, tokens.offsets)
-        ids, offsets = substitute(words.ids, words.offsets, rewrites.pieces, *rewrites.spans)
+        with self._lock:
+            rewrites = self._rewrites[step]
+            new = rewrites.unknown(words)
+            if len(new) and step.changes:
+                codes, offsets = self.vocabulary.code_points(new)
+                changed = _any_character(step.changes, codes, offsets[:-1])
+                kept, new = new[~changed], new[changed]
+                rewrites.add(kept, kept, np.arange(len(kept) + 1))
+            text = self.vocabulary.text(new) if len(new) else ""
+        # Unlocked: a system of nothing but new words takes seconds, and others must not wait.
+        tokens = self.encode(step.apply(text), len(new)) if text else None
+        with self._lock:
+            if tokens is not None:
+                rewrites.add(new, tokens.ids, tokens.offsets)
+            ids, offsets = substitute(words.ids, words.offsets, rewrites.pieces, *rewrites.spans)
         return Tokens(ids, offsets, self.vocabulary)
+
+    def encode(self, text: str, lines: int) -> Tokens:
+        with self._lock:
+            return self.vocabulary.encode(text, lines)
 
 
 class Text:
@@ -88,13 +96,14 @@ class Text:
     def __init__(self, lines: Sequence[str], rewriter: Rewriter) -> None:
         self.lines = lines
         self._rewriter = rewriter
+        self._lock = threading.RLock()
         self._streams: dict[Steps, Tokens] = {}
 
     def lengths(self, steps: Steps) -> np.ndarray:
         return self.tokens(steps).lengths
 
     def tokens(self, steps: Steps) -> Tokens:
-        with self._rewriter.lock:
+        with self._lock:
             if steps not in self._streams:
                 if steps and steps[-1].per_word:
                     stream = self._rewriter.rewrite(steps[-1], self.tokens(steps[:-1]))
@@ -102,6 +111,6 @@ class Text:
                     lines = (
                         [apply_steps(steps, line) for line in self.lines] if steps else self.lines
                     )
-                    stream = self._rewriter.vocabulary.encode("\n".join([*lines, ""]), len(lines))
+                    stream = self._rewriter.encode("\n".join([*lines, ""]), len(lines))
                 self._streams[steps] = stream
             return self._streams[steps]

@@ -101,7 +101,7 @@ def progress(board: Standings, rules: Rules, teams: Sequence[str] = ()) -> Chart
 
     `teams` are told apart. Of other runs that set no record, the latest `MAX_DOTS` are drawn.
     """
-    scored = [entry for entry in board.entries if board.metric in entry.scores]
+    scored = [each for each in board.entries if board.metric in each.scores and not each.run.late]
     scored.sort(key=lambda entry: entry.run.received_at)
     scores = [entry.scores[board.metric] for entry in scored]
     records = list(accumulate(scores, max if metric_sign(board.metric) > 0 else min))

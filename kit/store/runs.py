@@ -131,7 +131,7 @@ def _stored(task: Owner, run: Run, column: str) -> bytes:
 
 
 def _run(row: sqlite3.Row) -> Run:
-    values = {
+    values: dict[str, Any] = {
         name: bool(row[name]) if kind is bool else row[name]
         for name, kind in Run.__annotations__.items()
     }

@@ -68,6 +68,8 @@ class _File:
         self.name = escape_controls(self.name)
 
     def stop(self, reason: object, status: Status = "refused") -> "_File":
+        if isinstance(reason, OSError):  # Such as a full disk. The files before it are still in.
+            reason = f"{reason.filename or tempfile.gettempdir()}: {reason.strerror}."
         self.status, self.reason = status, str(reason)
         return self
 
@@ -301,5 +303,5 @@ def _enter(
         )
         renew = is_single or is_renumbered
         return file.outcome(submit(task, ORGANIZER, upload, roles=roles, renew=renew))
-    except InputError as error:
+    except (InputError, OSError) as error:
         return file.stop(error).outcome()

@@ -9,18 +9,19 @@ from mtkit.formats.display.table import Column, Table
 from mtkit.render.html import track_title
 from mtkit.submissions.intake import MAX_DESCRIPTION_LENGTH, Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
-from mtkit.submissions.upload_names import named_roles
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller
 
 from .. import markup
 from ..limits import UPLOADS
 from ..markup import pieces
-from ..problems import Problem, explain
+from ..problems import Problem, explain, worded
 from ..status import own_runs, phase_names
 from . import run_list
 from .controls import has_tracks
 from .overview import phase_cards
+
+_CONSTRAINED = {"Constrained: only the task’s data": True, "Unconstrained: other data too": False}
 
 
 def page(task: Task, caller: Caller) -> None:
@@ -38,7 +39,7 @@ def page(task: Task, caller: Caller) -> None:
         if runs := own_runs(task, caller):
             run_list.show(task, caller, runs)
             st.caption(
-                "Your primary run is the one that is ranked: the latest, unless you choose one. "
+                "Your primary run is the one that is ranked: the one sent last, unless you choose. "
                 "Withdrawing a run hides it, and does not give its quota back."
             )
         else:
@@ -64,14 +65,20 @@ def _form(task: Task, caller: Caller) -> None:
             "JSONL. It may be packed as .gz or .zip.",
         )
         description = st.text_input("Description, for all to see", max_chars=MAX_DESCRIPTION_LENGTH)
-        constrained = st.checkbox("Constrained: trained only on the task’s data", value=True)
+        data = st.radio(
+            "Training data",
+            list(_CONSTRAINED),
+            None,
+            help="With no answer, a file that you sent before stays as it was. A new one is "
+            "constrained, unless its name has the word “unconstrained”.",
+        )
         primary = st.checkbox("Keep as primary, even after later runs")
         sent = st.form_submit_button("Check and submit", type="primary")
     if file is not None and target is not None:
         track, phase = targets[target]
-        primary = primary and phase == "test"
-        constrained = constrained and "unconstrained" not in named_roles(file.name)
-        upload = Upload(file.name, file.getvalue(), track, phase, primary, constrained, description)
+        # An untouched control is no choice, and must change nothing.
+        pinned, constrained = (primary and phase == "test") or None, _CONSTRAINED.get(data or "")
+        upload = Upload(file.name, file.getvalue(), track, phase, pinned, constrained, description)
         _take(task, caller, upload, (file.file_id, target), sent)
     elif sent:
         markup.notice(f"Choose a {'file' if target else 'track'} first.", "warning")
@@ -100,6 +107,8 @@ def _take(task: Task, caller: Caller, upload: Upload, key: tuple[str, ...], sent
     if isinstance(verdict, Receipt):
         scores = run_list.headed_scores(task, verdict.run.track, verdict.scores)
         st.html(pieces("team").receipt(verdict, scores))
+        for remark in verdict.remarks:
+            markup.notice(worded(remark), "warning")
     elif verdict.kind != api_name(SuspectFile):
         markup.notice(verdict.message, "error")
     else:

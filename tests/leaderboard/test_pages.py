@@ -123,6 +123,7 @@ def test_a_team_signs_in_uploads_and_chooses(site, browse):
     site.upload(page, b"one line\n")
     expect(page.get_by_role("alert")).to_contain_text("has 1 line")
     site.upload(page, site.translation()[:2] + b"\n" * 60)
+    expect(page.get_by_text("send it with “Insist”")).to_be_visible()
     page.get_by_role("button", name="Insist").click()
     expect(page.get_by_text("Accepted as run 13.")).to_be_visible()
     expect(page.locator(".st-key-run-13")).to_contain_text("checks overruled")
@@ -145,6 +146,25 @@ def test_a_team_signs_in_uploads_and_chooses(site, browse):
     page.locator(".st-key-run-1").get_by_role("button", name="Withdraw").click()
     expect(page.get_by_label("Token")).to_be_visible()
     assert not site.call("heron", "status").json()["runs"][0]["withdrawn"]
+
+
+def test_the_form_changes_only_what_the_team_touched(site, browse):
+    site.submit("heron", constrained="false", description="big")
+    site.submit("heron", site.translation(seed=1))
+    site.call("chair", "runs/1/withdraw", "POST")
+    page = browse("team", "heron")
+    site.upload(page, site.translation())
+    expect(page.get_by_text("It is your primary run.")).to_be_visible()
+    run = site.call("heron", "status").json()["runs"][-2]
+    assert (run["primary"], run["constrained"], run["description"]) == (True, False, "big")
+    expect(page.locator(".st-key-run-1")).to_contain_text("Withdrawn by the organizers")
+    expect(page.get_by_role("button", name="Restore")).to_have_count(0)
+
+    page = browse("team", "heron")
+    page.get_by_text("Constrained: only").click()
+    site.upload(page, site.translation(seed=2), "not_unconstrained.txt")
+    expect(page.get_by_text("Accepted as run 15.")).to_be_visible()
+    assert site.call("heron", "status").json()["runs"][-1]["constrained"]
 
 
 def test_an_organizer_registers_revokes_and_publishes(site, browse, harness):

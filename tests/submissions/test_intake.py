@@ -1,3 +1,7 @@
+import os
+import re
+import subprocess
+import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -251,3 +255,17 @@ def test_a_delivery_calls_only_one_run_of_a_team_and_track_primary(contest, tmp_
     delivery = submit_files(sorted(tmp_path.glob("*.txt")), contest.folder)
     called = [receipt["run"] for _, receipt in delivery.receipts if receipt["primary"]]
     assert called == primary(contest)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a limit on the size of files")
+@pytest.mark.parametrize(("blocks", "has_store"), [(1, True), (16, False), (16, True)])
+def test_a_full_disk_is_one_message_and_costs_nothing(contest, tmp_path, blocks, has_store):
+    path = tmp_path / "heron_bn-en.txt"
+    path.write_bytes(contest.upload(0.2).content)
+    if has_store:
+        contest.enter("egret", 0.3)
+    command = [sys.executable, "-B", "-m", "mtkit", "submit", path, "--to", contest.folder]
+    limited = ["sh", "-c", f'ulimit -f {blocks}; exec "$@"', "sh", *command]
+    done = subprocess.run(limited, capture_output=True, text=True)
+    assert done.returncode and re.fullmatch("Error: .*(disk|too large).*\n", done.stderr)
+    assert not submit_files([path], contest.folder).receipts[0][1]["duplicate"]

@@ -83,13 +83,20 @@ def _shape_error(lines: list[str], sources: list[str], track: Track, split: str)
     return None
 
 
+def size_limit(sources: list[str]) -> int:
+    """Scoring takes time and memory by the character, so the source sets the most for a run."""
+    return sum(map(_line_limit, sources)) + _LOOPED_LINES * MAX_SEGMENT_CHARACTERS
+
+
+def _line_limit(source: str) -> int:
+    return _CHARACTERS_PER_SOURCE_BYTE * len(source.encode())
+
+
 def _size_error(lines: list[str], sources: list[str]) -> str | None:
-    """Scoring takes time and memory by the character, so the source sets how many there may be."""
-    allowed = [_CHARACTERS_PER_SOURCE_BYTE * len(source.encode()) for source in sources]
-    size, limit = sum(map(len, lines)), sum(allowed) + _LOOPED_LINES * MAX_SEGMENT_CHARACTERS
+    size, limit = sum(map(len, lines)), size_limit(sources)
     if size <= limit:
         return None
-    long = [i for i, line in enumerate(lines) if len(line) > allowed[i]]
+    long = [i for i, line in enumerate(lines) if len(line) > _line_limit(sources[i])]
     return (
         f", line {long[0] + 1}: far longer than its source, as are {len(long):,} lines. The run "
         f"has {size:,} characters, where the limit for this source is {limit:,}. Cut those lines "
