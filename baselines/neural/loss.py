@@ -8,8 +8,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from .batches import Pairs
-from .layers import Tokens
 from .network import Network
+from .tokens import Tokens
 from .vocabulary import PAD, START
 
 

@@ -11,12 +11,12 @@ from ..folder import existing_run
 from ..job import Job, is_main_process
 from ..record import RunRecord, read_record
 from . import checkpoint
+from .bilstm_attention import BilstmAttention, StackedLstm
 from .devices import agreed, pick_device, process_group, translation_device, tune_memory
-from .lexicon import Lexicon
 from .network import Network, Shape
 from .presets import resolve
-from .recurrent import BilstmAttention, StackedLstm
 from .settings import MODEL_SETTINGS, NeuralSettings
+from .tokenizer import Lexicon
 from .transformer import Transformer
 from .translator import NeuralTranslator
 from .vocabulary import Vocabulary

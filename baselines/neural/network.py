@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .layers import Dropout, Tokens, linear, rounded
 from .settings import NeuralSettings
+from .tokens import Dropout, Tokens, linear, rounded
 
 Array = TypeVar("Array", Tensor, np.ndarray)
 

@@ -12,8 +12,8 @@ import torch
 from torch import Tensor
 
 from .batches import GRAIN
-from .layers import Tokens
 from .network import Network, shrink
+from .tokens import Tokens
 from .vocabulary import END, START, Vocabulary
 
 _COLUMNS = 32  # divides the size of every network's output

@@ -20,13 +20,13 @@ from . import checkpoint
 from .batches import Pairs
 from .devices import agreed, pick_precision, process_count, rank, translation_device
 from .evaluation import DevSet
-from .layers import Dropout
-from .lexicon import Lexicon
 from .loss import Objective, teacher_forcing
 from .network import Network
 from .optimizer import Optimizer, learning_rate
 from .pictures import draw_curves
 from .settings import NeuralSettings
+from .tokenizer import Lexicon
+from .tokens import Dropout
 from .translator import NeuralTranslator
 
 _CHECKPOINT_SECONDS = 15

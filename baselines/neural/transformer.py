@@ -13,10 +13,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .history import History
-from .layers import Dropout, Linear, Tokens, rounded
+from .cpu import History
 from .network import Network, Shape, State
 from .settings import TransformerSettings
+from .tokens import Dropout, Linear, Tokens, rounded
 from .vocabulary import PAD
 
 Mixer = Callable[[Tensor], Tensor]

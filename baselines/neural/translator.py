@@ -11,12 +11,12 @@ from mtkit.base.errors import InputError
 from ..translator import Translator, check_beam
 from .batches import Pairs, Sequences, in_equal_shares
 from .devices import across_cores, worker_count
-from .layers import Tokens
-from .lexicon import Lexicon
 from .loss import teacher_forcing
 from .network import Network
 from .search import Hypothesis, beam_search
 from .settings import NeuralSettings, StackedSettings
+from .tokenizer import Lexicon
+from .tokens import Tokens
 from .vocabulary import END
 
 Scored = tuple[str, float]

@@ -8,14 +8,14 @@ import torch
 import torch.nn.functional as F
 
 from mtkit.baselines.neural.batches import Pairs, Sequences, in_equal_shares
-from mtkit.baselines.neural.history import History
-from mtkit.baselines.neural.layers import Dropout, Tokens, linear
+from mtkit.baselines.neural.bilstm_attention import AdditiveAttention, BilstmAttention, StackedLstm
+from mtkit.baselines.neural.cpu import History
 from mtkit.baselines.neural.loss import Objective, teacher_forcing
 from mtkit.baselines.neural.network import Shape
 from mtkit.baselines.neural.optimizer import learning_rate, orthogonalize
-from mtkit.baselines.neural.recurrent import AdditiveAttention, BilstmAttention, StackedLstm
 from mtkit.baselines.neural.search import _best, beam_search
 from mtkit.baselines.neural.settings import AttentionSettings, StackedSettings, TransformerSettings
+from mtkit.baselines.neural.tokens import Dropout, Tokens, linear
 from mtkit.baselines.neural.transformer import Transformer, attention_based_dropout
 from mtkit.baselines.neural.vocabulary import END, START, Vocabulary
 
@@ -170,7 +170,7 @@ def test_packing_and_the_product_have_the_gradients_of_plain_torch():
 
 @pytest.mark.parametrize(("queries", "elements"), [(3, 1), (1, 1), (1, 40), (1, 1000)])
 def test_additive_attention_has_the_gradient_of_its_formula(queries, elements, monkeypatch):
-    monkeypatch.setattr("mtkit.baselines.neural.recurrent._TANH_ELEMENTS", elements)
+    monkeypatch.setattr("mtkit.baselines.neural.bilstm_attention._TANH_ELEMENTS", elements)
     torch.manual_seed(0)
     attention = AdditiveAttention(6, 5)
     states, keys = torch.randn(3, queries, 6), torch.randn(3, 4, 5, requires_grad=True)

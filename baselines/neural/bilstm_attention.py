@@ -7,9 +7,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from .layers import Linear, Tokens
 from .network import Network, Shape, State
 from .settings import AttentionSettings, StackedSettings
+from .tokens import Linear, Tokens
 from .vocabulary import PAD
 
 _TANH_ELEMENTS = 2**19
