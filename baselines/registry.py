@@ -5,10 +5,13 @@ from types import ModuleType
 
 from mtkit.base.errors import unknown
 
+NETWORKS = {
+    "stacked-lstm": "stacked_lstm:StackedLstm",
+    "bilstm-attention": "bilstm_attention:BilstmAttention",
+    "transformer-subword": "transformer:Transformer",
+}
 MODELS = {
-    "stacked-lstm": ".neural.model",
-    "bilstm-attention": ".neural.model",
-    "transformer-subword": ".neural.model",
+    **dict.fromkeys(NETWORKS, ".neural.model"),
     "smt": ".smt.model",
     "nearest": ".nearest",
     "copy": ".copying",
@@ -23,7 +26,7 @@ def model_name(spelling: str) -> str:
 
 
 def is_neural(model: str) -> bool:
-    return MODELS[model_name(model)] == ".neural.model"
+    return model_name(model) in NETWORKS
 
 
 def model_module(model: str) -> ModuleType:

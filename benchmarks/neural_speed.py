@@ -17,7 +17,7 @@ from harness import chosen, read, run
 from neural_peers import WORK, configure, latest_checkpoint, quality, run_peer
 
 from mtkit import baselines
-from mtkit.baselines.neural.transformer import waves
+from mtkit.baselines.neural.transformer import sinusoids
 from mtkit.metrics import normalize
 
 NETWORK = {"layers": 3, "decoder_layers": 2, "width": 256, "feed_forward": 768, "heads": 4}
@@ -59,9 +59,9 @@ def train(name, **settings):
     return WORK / name
 
 
-def train_peer(lexicon, steps):
+def train_peer(tokenizer, steps):
     """Train the same network with OpenNMT-py, and return its target tokens a second."""
-    for language, vocabulary in (("bn", lexicon.source), ("en", lexicon.target)):
+    for language, vocabulary in (("bn", tokenizer.source), ("en", tokenizer.target)):
         pieces = "".join(f"{piece}\t1\n" for piece in vocabulary.pieces[4:])
         (WORK / f"own.vocabulary.{language}").write_text(pieces, encoding="utf-8")
         for split in ("train", "dev"):
@@ -106,7 +106,7 @@ def training():
                 end["seconds"] - half["seconds"]
             )
             rates[f"mtkit, precision={precision}, {optimizer}"] = rate
-    rival = train_peer(baselines.load(folder).lexicon, STEPS)
+    rival = train_peer(baselines.load(folder).tokenizer, STEPS)
     print("Target tokens a second, dropout 0.1")
     for name, rate in {"OpenNMT-py, float32, adam": rival, **rates}.items():
         print(f"  {name:<36}{rate:>8,.0f}{rate / rival:>7.2f}x")
@@ -132,14 +132,14 @@ def lend_weights(network):
         put(f"{side}.embeddings.make_embedding.emb_luts", "0", table)
         put(side, "layer_norm", getattr(network, f"{side}_norm").weight)
         positions = theirs[f"{side}.embeddings.make_embedding.pe.pe"]
-        positions[:, 0] = waves(len(positions), 256, positions.device, positions.dtype)
+        positions[:, 0] = sinusoids(torch.arange(len(positions)), 256)
         for index, layer in enumerate(getattr(network, side)):
-            prefix, within, feed = f"{side}.{stack}.{index}", layer.within, layer.feed
-            put(f"{prefix}.self_attn", attention, *within.into.weight.chunk(3), within.back.weight)
-            put(f"{prefix}.feed_forward", "w_1 w_2", feed.into.weight, feed.back.weight)
+            prefix, own, feed = f"{side}.{stack}.{index}", layer.self_attention, layer.feed_forward
+            put(f"{prefix}.self_attn", attention, *own.in_proj.weight.chunk(3), own.out_proj.weight)
+            put(f"{prefix}.feed_forward", "w_1 w_2", feed.in_proj.weight, feed.out_proj.weight)
             if side == "decoder":
-                across, memory = layer.across, layer.memory.weight.chunk(2)
-                matrices = across.into.weight, *memory, across.back.weight
+                cross, memory = layer.cross_attention, layer.memory_key_value.weight.chunk(2)
+                matrices = cross.in_proj.weight, *memory, cross.out_proj.weight
                 put(f"{prefix}.context_attn", attention, *matrices)
     checkpoint["generator"]["weight"].copy_(network.target_embedding.detach())
     checkpoint["generator"]["bias"].zero_()
@@ -181,7 +181,7 @@ def decode_with_ctranslate2(*options):
 def decoding():
     """The systems take turns, each time in a new process, and their medians are compared."""
     translator = baselines.load(train("decoder", steps=450, evaluations=1))
-    train_peer(translator.lexicon, steps=2)
+    train_peer(translator.tokenizer, steps=2)
     lend_weights(translator.network)
     (WORK / "dev.txt").write_text("\n".join(read("bible/dev.bn")), encoding="utf-8")
     threads = torch.get_num_threads()

@@ -58,6 +58,9 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.sources.lengths)
 
+    def padded(self, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
+        return self.sources.padded(rows), self.targets.padded(rows)
+
     def batches(self, tokens: int, sentences: int | None, seed: Sequence[int]) -> list[np.ndarray]:
         """One epoch's rows, in batches of `sentences`, or else of about `tokens` a side."""
         random = np.random.default_rng(seed)

@@ -13,6 +13,9 @@ from .optimizer import Optimizer
 
 _WEIGHTS = "weights.safetensors"
 _CHECKPOINT = "checkpoint.safetensors"
+# The names that mtkit 0.1 stored for a Transformer's modules.
+_RENAMED = {"within": "self_attention", "across": "cross_attention", "feed": "feed_forward"}
+_RENAMED |= {"memory": "memory_key_value", "into": "in_proj", "back": "out_proj"}
 
 
 class Position(BaseModel):
@@ -40,7 +43,10 @@ def save_weights(run: Path, weights: dict[str, Tensor]) -> None:
 
 
 def load_weights(run: Path) -> dict[str, Tensor]:
-    return load_file(run / _WEIGHTS)
+    return {
+        ".".join(_RENAMED.get(part, part) for part in name.split(".")): tensor
+        for name, tensor in load_file(run / _WEIGHTS).items()
+    }
 
 
 def save_checkpoint(run: Path, optimizer: Optimizer, position: Position) -> None:

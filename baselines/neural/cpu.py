@@ -1,68 +1,209 @@
-"""The keys and values that a Transformer's hypotheses have written so far."""
+"""What makes the networks fast on a CPU. Each class computes what its base class does."""
 
+import ctypes
+import os
+import platform
 import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-warnings.filterwarnings("ignore", "Sparse CSR tensor support is in beta")
+from .network import Network
+from .tokens import Tokens
+from .transformer import DotProductAttention, KeyValueCache, Transformer, attention_weights
+
+Value = TypeVar("Value")
+_MOST_WORKERS = 4  # More would only queue for the interpreter.
+
+warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)")
 
 
-class History:
-    """One log of entries for a whole batch. Each hypothesis lists those of its own tokens.
+def accelerate(network: Network) -> None:
+    # oneDNN and torch's wrapper each keep half a megabyte for the last 1,024 shapes. Attention has
+    # more shapes than that, and their churn shreds the heap. The first product reads these sizes.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "256")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
+    network.substitute(PooledDropout, UnfusedAttention, SparselyCachedTransformer)
+    if has_onednn():
+        network.substitute(OneDnnLinear)
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc returning each step's tensors to the system. This holds for the whole process."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        # Other threads' heaps ignore the first, but are kept while the pad is as large as one.
+        for option, value in ((trim_threshold, 2**30), (top_pad, 2**26), (mmap_threshold, 2**25)):
+            ctypes.CDLL(None).mallopt(option, value)
+
+
+def has_bfloat16() -> bool:
+    """Not every supported torch has a public way to ask."""
+    return getattr(torch.cpu, "_is_avx512_bf16_supported", lambda: False)()
+
+
+@cache
+def has_onednn() -> bool:
+    """Whether torch's private oneDNN operators are there, and still do what they did."""
+    x, weight = torch.arange(12, dtype=torch.float32, device="cpu").view(4, 3).split(2)
+    try:
+        right = _multiply(x, _blocked(weight)).equal(x @ weight.T)
+    except (AttributeError, RuntimeError, TypeError):
+        return False
+    return right and "AVX" in torch.backends.cpu.get_cpu_capability()
+
+
+def _multiply(x: Tensor, weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise.default(x, weight, None, "none", [], "")
+
+
+def _blocked(weight: Tensor) -> Tensor:
+    return torch.ops.mkldnn._reorder_linear_weight(weight.detach(), 128)
+
+
+class _OneDnnProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
+        context.save_for_backward(x, weight)
+        return _multiply(x, weight)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        x, weight = context.saved_tensors
+        for_weight = _multiply(x.flatten(0, -2).T, gradient.flatten(0, -2).T).T
+        return _multiply(gradient, weight.T), for_weight
+
+
+class OneDnnLinear(nn.Linear):
+    """torch gives float32 products to MKL, which on AMD processors is three times slower."""
+
+    blocked: Tensor | None = None  # the weight in oneDNN's layout, until others are loaded
+
+    def forward(self, x: Tensor) -> Tensor:
+        if x.dtype != torch.float32:
+            return super().forward(x)
+        if not torch.is_inference_mode_enabled():
+            product = _OneDnnProduct.apply(x, self.weight)
+        else:
+            if self.blocked is None:
+                if "blocked" not in vars(self):
+                    self.register_load_state_dict_post_hook(OneDnnLinear._forget)
+                self.blocked = _blocked(self.weight)
+            product = _multiply(x, self.blocked)
+        return product if self.bias is None else product + self.bias
+
+    def _forget(self, _: object) -> None:
+        self.blocked = None
+
+
+class PooledDropout(nn.Dropout):
+    """Its masks are windows onto one long mask. Fresh draws would take a quarter of the time."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        if not self.training or not self.p:
+            return x
+        half = 2 ** max(21, x.numel().bit_length())
+        start = int(torch.randint(half, ()))
+        return x * _pool(2 * half, self.p, x.dtype)[start : start + x.numel()].view(x.shape)
+
+
+@lru_cache(maxsize=8)
+def _pool(size: int, rate: float, dtype: torch.dtype) -> Tensor:
+    draws = torch.rand(size, generator=torch.Generator().manual_seed(0))
+    return ((draws >= rate) / (1 - rate)).to(dtype)
+
+
+class UnfusedAttention(DotProductAttention):
+    """On sentences, torch's fused attention is up to 8 times slower."""
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        return attention_weights(query, key, bias) @ value
+
+
+class SparselyCachedTransformer(Transformer):
+    def encode(self, source: Tokens) -> KeyValueCache:
+        mask, *memory = super().encode(source).shared
+        memory[::2] = [key.mT.contiguous().mT for key in memory[::2]]  # These multiply fastest.
+        memory[1::2] = [value.contiguous() for value in memory[1::2]]
+        _, heads, _, size = memory[0].shape
+        capacity = int(1.5 * self.length_ratio * len(source.ids))
+        logs = [mask.new_empty(capacity, 2 * heads, size) for _ in self.decoder]
+        return SparseCache([mask, *memory], [source.grid[:, None, :0]], logs=logs)
+
+
+@dataclass
+class SparseCache(KeyValueCache):
+    """Each layer has one log of keys and values. `own` lists each hypothesis's entries in it.
 
     Hypotheses share most of their past, so sparse products that read it in place are twice as
     quick as dense ones. When the log is full, the entries that nobody lists are dropped.
     """
 
-    def __init__(self, layers: int, heads: int, like: Tensor, capacity: int) -> None:
-        """`like` gives the device and the type, and its last axis the size of a head."""
-        self._heads = heads
-        self._logs = [like.new_empty(capacity, 2 * heads, like.shape[-1]) for _ in range(layers)]
-        self._end = 0
+    logs: list[Tensor] = field(default_factory=list)  # [capacity, 2 * heads, size]
+    end: int = 0
 
-    def advance(self, entries: Tensor, bias: Tensor) -> Tensor:
-        """Begin a step: give each row of `entries` [sentences, hypotheses, length] one more.
-
-        `bias` [heads, length + 1] is added to the attention scores of this step.
-        """
-        sentences, hypotheses, length = entries.shape
-        count, device = sentences * hypotheses, entries.device
-        if self._end + count > len(self._logs[0]):
-            entries = self._make_room(entries, count)
-        newest = torch.arange(self._end, self._end + count, device=device)
-        self._end += count
-        entries = torch.cat([entries, newest.view(sentences, hypotheses, 1)], dim=2)
-        # For each head of each hypothesis, the keys that it sees in a log flattened to [*, size].
-        heads = torch.arange(self._heads, device=device)[:, None]
-        self._rows = heads.add(entries[:, :, None], alpha=2 * self._heads).view(-1, length + 1)
-        self._pattern = torch.sparse_csr_tensor(
-            torch.arange(0, self._rows.numel() + 1, length + 1, device=device),
-            self._rows.view(-1),
-            bias.expand(count, self._heads, -1).contiguous().view(-1),
-            size=(len(self._rows), 2 * self._heads * self._end),
-            check_invariants=False,
-        )
-        return entries
-
-    def attend(self, layer: int, x: Tensor) -> Tensor:
-        """Queries, keys and values [sentences, hypotheses, 3 * width] to the mixed values."""
-        log, heads = self._logs[layer][: self._end], self._heads
-        size = log.shape[2]
-        parts = x.view(-1, 3 * heads, size)
+    def attend(self, layer: int, query_key_value: Tensor, bias: Tensor) -> Tensor:
+        heads, size = self.logs[0].shape[1] // 2, self.logs[0].shape[2]
+        if layer == 0:
+            self._advance(heads, bias[0, :, 0])
+        log, parts = self.logs[layer][: self.end], query_key_value.view(-1, 3 * heads, size)
         log[-len(parts) :] = parts[:, heads:]
         keys, queries = log.view(-1, size), parts[:, :heads].reshape(-1, size)
         scores = torch.sparse.sampled_addmm(self._pattern, queries, keys.T, alpha=size**-0.5)
         weights = scores.values().view_as(self._rows).softmax(dim=1)
         mixed = F.embedding_bag(self._rows, keys[heads:], mode="sum", per_sample_weights=weights)
-        return mixed.view(*x.shape[:2], -1)
+        return mixed.view(*query_key_value.shape[:2], -1)
 
-    def _make_room(self, entries: Tensor, count: int) -> Tensor:
-        """`entries`, renumbered in the same order, as a sparse tensor's rows must be sorted."""
-        listed, entries = entries.unique(return_inverse=True)
-        self._end = len(listed)
-        for layer, log in enumerate(self._logs):
-            self._logs[layer] = log.new_empty(max(len(log), 2 * self._end + count), *log.shape[1:])
-            torch.index_select(log, 0, listed, out=self._logs[layer][: self._end])
-        return entries
+    def _advance(self, heads: int, bias: Tensor) -> None:
+        """Give each hypothesis one more entry. `bias` [heads, length] is added to its scores."""
+        sentences, hypotheses, length = self.own[0].shape
+        count = sentences * hypotheses
+        if self.end + count > len(self.logs[0]):
+            self._make_room(count)
+        newest = torch.arange(self.end, self.end + count).view(sentences, hypotheses, 1)
+        self.own, self.end = [torch.cat([*self.own, newest], dim=2)], self.end + count
+        # For each head of each hypothesis, the keys that it sees in a log flattened to [*, size].
+        rows = torch.arange(heads)[:, None].add(self.own[0][:, :, None], alpha=2 * heads)
+        self._rows = rows.view(-1, length + 1)
+        self._pattern = torch.sparse_csr_tensor(
+            torch.arange(0, rows.numel() + 1, length + 1),
+            rows.view(-1),
+            bias.expand(count, heads, -1).contiguous().view(-1),
+            size=(len(self._rows), 2 * heads * self.end),
+            check_invariants=False,
+        )
+
+    def _make_room(self, count: int) -> None:
+        """Entries keep their order, as a sparse tensor's rows must be sorted."""
+        listed, entries = self.own[0].unique(return_inverse=True)
+        self.own, self.end = [entries], len(listed)
+        for layer, log in enumerate(self.logs):
+            self.logs[layer] = log.new_empty(max(len(log), 2 * self.end + count), *log.shape[1:])
+            torch.index_select(log, 0, listed, out=self.logs[layer][: self.end])
+
+
+def worker_count(device: torch.device) -> int:
+    return min(torch.get_num_threads(), _MOST_WORKERS) if device.type == "cpu" else 1
+
+
+def across_cores(
+    work: Callable[[Any], Value], batches: Sequence[Any], device: torch.device
+) -> list[Value]:
+    """`map`, with the cores shared out among batches: a search step is too small to divide well."""
+    cores = torch.get_num_threads()
+    workers = min(worker_count(device), len(batches))
+    if workers < 2:
+        return list(map(work, batches))
+    try:
+        with ThreadPoolExecutor(
+            workers, "search", torch.set_num_threads, (cores // workers,)
+        ) as pool:
+            return list(pool.map(work, batches))
+    finally:
+        torch.set_num_threads(cores)

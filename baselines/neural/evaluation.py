@@ -2,14 +2,10 @@
 
 import math
 
-import numpy as np
-import torch
-import torch.nn.functional as F
 from sacrebleu.metrics import CHRF
 
 from ..job import Job
-from .batches import Pairs, Sequences, by_length
-from .loss import teacher_forcing
+from .batches import Pairs, Sequences
 from .preparation import clean_pairs
 from .translator import NeuralTranslator
 
@@ -24,7 +20,7 @@ class DevSet:
         self.sources: list[str] = []
         if job.dev is None:
             return
-        settings, lexicon = translator.settings, translator.lexicon
+        settings, tokenizer = translator.settings, translator.tokenizer
         languages = (job.source_language, job.target_language)
         text = list(clean_pairs(job.dev, range(len(job.dev)), languages, settings))
         size = min(len(text), _MOST_PAIRS, 20 + int(100 * (job.minutes or _MOST_PAIRS)))
@@ -34,25 +30,18 @@ class DevSet:
         self.sources, references = map(list, zip(*sample, strict=True))
         # The loss is taken over a bounded length, lest one stray paragraph exhaust the memory.
         self._pairs = Pairs(
-            Sequences.of([ids[:1000] for ids in lexicon.source.encode(self.sources)]),
-            Sequences.of([ids[:1000] for ids in lexicon.target.encode(references)]),
+            Sequences.of([ids[:1000] for ids in tokenizer.source.encode(self.sources)]),
+            Sequences.of([ids[:1000] for ids in tokenizer.target.encode(references)]),
         )
         # sacreBLEU's own, as mtkit's first use would spend seconds of the budget on compiling.
         self._chrf = CHRF(references=[references], lowercase=settings.case == "lower")
 
-    @torch.no_grad()
     def measure(self) -> dict[str, float]:
         """Loss, perplexity and accuracy for each token, and the chrF of greedy translations."""
         if not self.sources:
             return {}
-        network, pairs = self._translator.network, self._pairs
-        loss = right = 0.0
-        for rows in by_length(np.maximum(pairs.sources.lengths, pairs.targets.lengths), 2000):
-            source, target, labels = teacher_forcing(pairs, rows, network.device)
-            logits = network.logits(network(source, target))[: len(labels)]
-            loss += float(F.cross_entropy(logits, labels, reduction="sum"))
-            right += int((logits.gather(1, labels[:, None])[:, 0] == logits.amax(dim=1)).sum())
-        tokens = int(pairs.targets.lengths.sum())
+        log_probabilities, right = self._translator.force(self._pairs)
+        loss, tokens = -float(log_probabilities.sum()), int(self._pairs.targets.lengths.sum())
         if not math.isfinite(loss):
             raise FloatingPointError
         hypotheses = self._translator.translate(self.sources, beam=1)

@@ -9,12 +9,15 @@ from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from .network import Network
+from .processes import add_up
 from .settings import NeuralSettings
 
 _MOMENTUM = 0.9
 _AVERAGING_INTERVAL = 8
 # Three quintic Newton-Schulz steps, each fitted to the range of singular values left by the last.
 _QUINTICS = ((7.223, -19.563, 13.742), (3.5775, -2.8962, 0.6309), (2.3954, -1.7024, 0.3983))
+# One kernel launch in place of hundreds, for as long as torch has this private function.
+_copy_all = getattr(torch, "_foreach_copy_", lambda *lists: list(map(Tensor.copy_, *lists)))
 
 
 def learning_rate(settings: NeuralSettings, step: int, progress: float) -> float:
@@ -88,12 +91,14 @@ class Optimizer:
 
     @torch.no_grad()
     def step(self, rate: float, tokens: float) -> None:
-        """Apply and clear the gradients, which are sums over `tokens` tokens."""
+        """Apply and clear the gradients, whose sum over all processes covers `tokens` tokens."""
         self.steps += 1
         gradients = {
             kind: torch.cat([cast(Tensor, each.grad).flatten() for each in group.parameters])
             for kind, group in self._groups.items()
         }
+        for gradient in gradients.values():
+            add_up(gradient)
         if self.settings.clip_norm:
             norm = nn.utils.get_total_norm([gradient.float() for gradient in gradients.values()])
             factor = (self.settings.clip_norm * tokens / norm).clamp(max=1)
@@ -144,7 +149,7 @@ class Optimizer:
     @torch.no_grad()
     def _publish(self) -> None:
         for group in self._groups.values():
-            torch._foreach_copy_(group.parameters, group.parts(group.tensors["master"]))
+            _copy_all(group.parameters, group.parts(group.tensors["master"]))
 
     def averaged_weights(self) -> dict[str, Tensor]:
         """The float32 weights, averaged over about the last `averaging` of the steps so far."""

@@ -7,7 +7,8 @@ from mtkit.base.errors import InputError, unknown
 from ..job import Job
 from ..record import read_record
 from ..settings import apply_overrides
-from .settings import MODEL_SETTINGS, NeuralSettings, TextSettings
+from .network import network_class
+from .settings import NeuralSettings, Recipe
 from .sizing import fit_to_job
 
 _PLAIN_ADAM = {
@@ -19,6 +20,7 @@ _PLAIN_ADAM = {
     "tied_embeddings": False,
     "averaging": 0,
     "evaluations": 20,
+    "patience": None,
 }
 _BASE_TRANSFORMER = _PLAIN_ADAM | {
     "layers": 6,
@@ -97,17 +99,11 @@ PRESETS: dict[str, dict[str, dict[str, Any]]] = {
     },
 }
 
-# What a parent run's vocabulary and weights fix.
-_INHERITED = {
-    *TextSettings.model_fields,
-    *("layers", "decoder_layers", "width", "tied_embeddings", "heads", "feed_forward", "residual"),
-    *("norm", "biases", "attention_width", "input_feeding", "activation", "reverse_source"),
-    *("position_hints", "shortcuts"),
-}
+_NOT_INHERITED = {*Recipe.model_fields, "attention_based_dropout"}
 
 
 def resolve(job: Job) -> NeuralSettings:
-    presets = PRESETS[job.model]
+    presets = PRESETS.get(job.model, {})
     if job.preset != "default" and job.preset not in presets:
         for model, others in PRESETS.items():
             if job.preset in others:
@@ -116,23 +112,23 @@ def resolve(job: Job) -> NeuralSettings:
     inherited = {}
     if job.init is not None:
         parent = read_record(job.init).settings
-        inherited = {key: value for key, value in parent.items() if key in _INHERITED}
+        inherited = {key: value for key, value in parent.items() if key not in _NOT_INHERITED}
     values = presets.get(job.preset, {}) | inherited
     if "batch_tokens" in job.overrides:
         values.pop("batch_sentences", None)
     if {"steps", "epochs"} & job.overrides.keys():
         values |= {"steps": None, "epochs": None}
-    settings = apply_overrides(MODEL_SETTINGS[job.model](**values), job.overrides)
+    settings = apply_overrides(network_class(job.model).Settings(**values), job.overrides)
     for key, value in inherited.items():
         if getattr(settings, key) != value:
             raise InputError(
-                f"--set {key}={job.overrides[key]}: --init {job.init} fixes it at {value}. "
+                f"Setting {key}={job.overrides[key]}: `init={job.init}` fixes it at {value}. "
                 "Leave out one of the two."
             )
     if job.preset == "default":
         settings = fit_to_job(settings, job)
     if not (job.minutes or settings.steps or settings.epochs):
-        raise InputError("Training needs an end. Give --minutes, or --set steps or epochs.")
+        raise InputError("Training needs an end. Give `minutes=`, or set steps or epochs.")
     if 10 * (settings.layers + settings.decoder_depth) * settings.width**2 > 2e9:
         raise InputError(
             f"layers={settings.layers} with width={settings.width} makes over two billion "

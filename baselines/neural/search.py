@@ -13,10 +13,10 @@ from torch import Tensor
 
 from .batches import GRAIN
 from .network import Network, shrink
-from .tokens import Tokens
+from .tokens import ROUNDING, Tokens
 from .vocabulary import END, START, Vocabulary
 
-_COLUMNS = 32  # divides the size of every network's output
+_COLUMNS = ROUNDING  # divides the size of every network's output
 
 
 class Hypothesis(NamedTuple):

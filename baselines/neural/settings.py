@@ -1,23 +1,15 @@
-"""Everything that `--set` can change about a neural model."""
+"""The settings that all networks share. docs/neural.md explains each key."""
 
-import math
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ..settings import Settings
 from ..translator import MAX_BEAM
 
 Share = Annotated[float, Field(ge=0, lt=1)]
 Layers = Annotated[int, Field(ge=1, le=64)]
-Size = Annotated[int, Field(ge=2, le=32768)]
+Width = Annotated[int, Field(ge=2, le=32768)]
 
 
 class TextSettings(Settings):
@@ -31,16 +23,12 @@ class TextSettings(Settings):
     letters_only: bool = False
 
 
-class NeuralSettings(TextSettings):
-    """What the three models share. docs/neural.md explains each key."""
+class Recipe(Settings):
+    """How a network is trained and used. Fine-tuning may change these, and no others."""
 
     deduplicate: bool = False
     max_length: PositiveInt = 200
 
-    layers: Layers = 2
-    decoder_layers: Layers | None = None
-    width: Size = 256
-    tied_embeddings: bool = True
     dropout: Share = 0.0
     word_dropout: Share = 0.0
 
@@ -67,61 +55,13 @@ class NeuralSettings(TextSettings):
     beam: int = Field(4, ge=1, le=MAX_BEAM)
     length_penalty: float = Field(1.0, ge=0, le=5)
 
+
+class NeuralSettings(TextSettings, Recipe):
+    layers: Layers = 2
+    decoder_layers: Layers | None = None
+    width: Width = 256
+    tied_embeddings: bool = True
+
     @property
     def decoder_depth(self) -> int:
         return self.decoder_layers or self.layers
-
-
-class TransformerSettings(NeuralSettings):
-    heads: PositiveInt = 4
-    feed_forward: Size | None = None
-    position_hints: bool = True
-    shortcuts: bool = True
-    norm: Literal["pre", "post"] = "pre"
-    biases: bool = False
-    attention_based_dropout: bool = False
-
-    @model_validator(mode="after")
-    def _check_heads(self) -> Self:
-        if self.width % (multiple := math.lcm(2, self.heads)):
-            raise ValueError(
-                f"width={self.width} must be even and divide among heads={self.heads}. "
-                f"Make width a multiple of {multiple}"
-            )
-        return self
-
-
-class AttentionSettings(NeuralSettings):
-    attention_width: Size = 64
-    position_hints: bool = True
-    input_feeding: bool = False
-    activation: Literal["tanh", "relu"] = "tanh"
-    residual: bool = True
-
-    @model_validator(mode="after")
-    def _check_width(self) -> Self:
-        if self.width % 2:
-            raise ValueError(f"two directions share width={self.width}. Make it even")
-        return self
-
-
-class StackedSettings(NeuralSettings):
-    layers: Layers = 3
-    reverse_source: bool = True
-    residual: bool = True
-
-    @model_validator(mode="after")
-    def _check_depth(self) -> Self:
-        if self.decoder_depth != self.layers:
-            raise ValueError(
-                "each decoder layer starts from its encoder layer's state. Set layers, "
-                "and leave out decoder_layers"
-            )
-        return self
-
-
-MODEL_SETTINGS: dict[str, type[NeuralSettings]] = {
-    "stacked-lstm": StackedSettings,
-    "bilstm-attention": AttentionSettings,
-    "transformer-subword": TransformerSettings,
-}

@@ -5,48 +5,17 @@ faster or slower machine only takes more or fewer steps, since the schedule foll
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 
 from ..job import Job
 from ..settings import apply_overrides
-from .devices import pick_device, pick_precision, process_count
+from .devices import pick_device, pick_precision
+from .network import Size, network_class
+from .processes import process_count
 from .settings import NeuralSettings
 
-
-class Size(NamedTuple):
-    width: int
-    layers: int
-    decoder_layers: int | None
-    speed: float  # target tokens a second on two cores in bfloat16
-    worthwhile: float  # the number of training tokens from which this size beats the one before
-
-
-_SIZES = {
-    "transformer-subword": [
-        Size(64, 2, 1, 50_000, 0),
-        Size(128, 2, 2, 23_000, 4e5),
-        Size(192, 3, 2, 15_000, 3e6),
-        Size(256, 3, 2, 11_000, 8e6),
-        Size(256, 6, 3, 7_000, 3e7),
-        Size(384, 6, 4, 3_300, 1e8),
-        Size(512, 6, 6, 1_600, 4e8),
-    ],
-    "bilstm-attention": [
-        Size(64, 1, 1, 50_000, 0),
-        Size(128, 1, 2, 28_000, 4e5),
-        Size(192, 1, 2, 19_000, 3e6),
-        Size(256, 2, 2, 12_000, 8e6),
-        Size(512, 2, 2, 3_500, 6e7),
-    ],
-    "stacked-lstm": [
-        Size(64, 3, None, 45_000, 0),
-        Size(128, 3, None, 26_000, 4e5),
-        Size(256, 3, None, 12_000, 4e6),
-        Size(512, 3, None, 3_500, 4e7),
-    ],
-}
 _TOKENS_PER_WORD = 1.35
 _START_UP_SECONDS = 6
 
@@ -63,7 +32,7 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
     def tokens_read(size: Size) -> float:
         return min(seconds * size.speed * _relative_speed(asked), stepped, epochs * corpus)
 
-    sizes = _SIZES[job.model]
+    sizes = network_class(job.model).sizes
     size = [size for size in sizes if tokens_read(size) >= size.worthwhile][-1]
     tokens = tokens_read(size)
     regularity = _within(0, math.log2(tokens / corpus / 5) / 10, 0.3)

@@ -1,4 +1,4 @@
-"""All that a run knows of its two languages besides the weights."""
+"""Both languages' vocabularies, and a corpus encoded with them."""
 
 import json
 import math
@@ -16,8 +16,8 @@ from mtkit.base.errors import InputError
 
 from ..job import Job
 from .batches import Pairs, Sequences
-from .devices import agreed
 from .preparation import clean_pairs
+from .processes import agreed
 from .settings import NeuralSettings
 from .vocabulary import Vocabulary
 
@@ -26,7 +26,7 @@ _CHUNK = 10_000
 
 
 @dataclass(frozen=True)
-class Lexicon:
+class Tokenizer:
     source: Vocabulary
     target: Vocabulary
     length_ratio: float  # target tokens for each source token in training
@@ -35,7 +35,7 @@ class Lexicon:
     @classmethod
     def learn(
         cls, job: Job, settings: NeuralSettings, kept: tuple[Vocabulary | None, Vocabulary | None]
-    ) -> "Lexicon":
+    ) -> "Tokenizer":
         """From a sample of the corpus that suits the budget. A side in `kept` is not relearned."""
         size = 200_000 if job.minutes is None else min(200_000, int(2000 + 30_000 * job.minutes))
         sides = list(zip(*islice(_shuffled_pairs(job, settings), size), strict=True))
@@ -59,7 +59,7 @@ class Lexicon:
         write_text(run / _FILE_NAME, json.dumps(content, ensure_ascii=False))
 
     @classmethod
-    def load(cls, run: Path, settings: NeuralSettings) -> "Lexicon":
+    def load(cls, run: Path, settings: NeuralSettings) -> "Tokenizer":
         path = run / _FILE_NAME
         try:
             content = json.loads(path.read_bytes())
@@ -84,7 +84,7 @@ class Lexicon:
         if not len(pairs):
             raise InputError(
                 f"Every training pair is longer than max_length={settings.max_length} tokens. "
-                "Give one sentence a line, or raise it with --set."
+                "Give one sentence a line, or raise that setting."
             )
         return pairs
 

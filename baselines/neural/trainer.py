@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
-from torch.nn.parallel import DistributedDataParallel
 
 from mtkit.base.errors import InputError
 
@@ -18,15 +17,16 @@ from ..folder import has_weights
 from ..job import Job, is_main_process
 from . import checkpoint
 from .batches import Pairs
-from .devices import agreed, pick_precision, process_count, rank, translation_device
+from .devices import pick_device, pick_precision, place, seed, translation_device
 from .evaluation import DevSet
-from .loss import Objective, teacher_forcing
+from .fused import cross_entropy
 from .network import Network
 from .optimizer import Optimizer, learning_rate
 from .pictures import draw_curves
+from .processes import agreed, process_count, rank
 from .settings import NeuralSettings
-from .tokenizer import Lexicon
-from .tokens import Dropout
+from .tokenizer import Tokenizer
+from .tokens import teacher_forcing
 from .translator import NeuralTranslator
 
 _CHECKPOINT_SECONDS = 15
@@ -42,20 +42,22 @@ class Trainer:
     """
 
     def __init__(
-        self, job: Job, settings: NeuralSettings, network: Network, lexicon: Lexicon, pairs: Pairs
+        self,
+        job: Job,
+        settings: NeuralSettings,
+        network: Network,
+        tokenizer: Tokenizer,
+        pairs: Pairs,
     ) -> None:
         self.job, self.settings, self.network, self.pairs = job, settings, network, pairs
         self.position = checkpoint.Position(next_evaluation=1 / settings.evaluations)
         # The copy stays in float32. Moving it lays its LSTM weights out again for cuDNN.
-        judged = copy.deepcopy(network).to(translation_device(settings))
-        self.translator = NeuralTranslator(judged, lexicon, settings)
+        judged = place(copy.deepcopy(network), translation_device(settings))
+        self.translator = NeuralTranslator(judged, tokenizer, settings)
         self.dev = DevSet(job, self.translator)
-        dtype = pick_precision(settings, network.device)
-        self.optimizer = Optimizer(network, settings, dtype)
-        self.objective: torch.nn.Module = Objective(network, settings.label_smoothing)
-        if process_count() > 1:
-            self.objective = DistributedDataParallel(self.objective)
-        self._dropouts = [module for module in network.modules() if isinstance(module, Dropout)]
+        device = pick_device(settings.device)
+        dtype = pick_precision(settings, device)
+        self.optimizer = Optimizer(place(network, device), settings, dtype)
         self._batches: list[np.ndarray] = []
         self._closing_seconds = 0.0  # of the last evaluation, with its saves
         shown = is_main_process() and sys.stderr.isatty()
@@ -88,16 +90,16 @@ class Trainer:
         except FloatingPointError:
             kept = "No weights had been saved yet."
             if has_weights(self.job.out):
-                kept = f"{self.job.out} keeps its last good weights, for translate or --init."
+                kept = f"{self.job.out} keeps its last good weights, to translate or fine-tune."
             raise InputError(
                 f"The loss stopped being a number at step {self.position.step + 1}. {kept} Train "
-                f"anew with --set learning_rate={self.settings.learning_rate / 4:g} or less."
+                f"anew with the setting learning_rate={self.settings.learning_rate / 4:g} or less."
             ) from None
         except torch.OutOfMemoryError:
             key = "batch_sentences" if self.settings.batch_sentences else "batch_tokens"
             raise InputError(
                 f"The GPU ran out of memory at step {self.position.step + 1}. Train anew with "
-                f"--set {key}={max(1, getattr(self.settings, key) // 2)} or less."
+                f"the setting {key}={max(1, getattr(self.settings, key) // 2)} or less."
             ) from None
         if is_main_process():
             checkpoint.remove_checkpoint(self.job.out)
@@ -135,7 +137,7 @@ class Trainer:
         elif position.step < _FEWEST_STEPS and self._counted_progress() < 1 and is_main_process():
             print(
                 f"The time ran out at step {position.step}, too soon for {self.job.out} to have "
-                "learned much. Give it more --minutes, or a machine that is not busy.",
+                "learned much. Give it more minutes, or a machine that is not busy.",
                 file=sys.stderr,
             )
 
@@ -168,21 +170,22 @@ class Trainer:
         rows = self._batches[position.batch]
         rows = np.resize(rows, max(len(rows), process_count()))
         tokens = int(self.pairs.targets.lengths[rows].sum())
-        for index, dropout in enumerate(self._dropouts):
-            dropout.random.seed(f"{settings.seed} {position.step} {rank()} {index}")
+        seed(self.network.device, settings.seed, position.step, rank())
 
-        batch = teacher_forcing(self.pairs, rows[rank() :: process_count()], self.network.device)
-        loss = self.objective(*batch)
+        share = rows[rank() :: process_count()]
+        source, target, labels = teacher_forcing(*self.pairs.padded(share), self.network.device)
+        logits = self.network.logits(self.network(source, target))
+        loss = cross_entropy(logits, labels, settings.label_smoothing)
+        del logits
         loss.backward()
-        rate = learning_rate(settings, position.step + 1, position.progress)
-        self.optimizer.step(rate, tokens / process_count())  # DDP averages the processes' sums.
+        self.optimizer.step(learning_rate(settings, position.step + 1, position.progress), tokens)
         if not math.isfinite(total := loss.item()):
             raise FloatingPointError
         position.step += 1
         position.batch += 1
         position.tokens += tokens
         position.recent_loss += total
-        position.recent_tokens += len(batch[2])
+        position.recent_tokens += int(self.pairs.targets.lengths[share].sum())
 
     def _sound_weights(self) -> dict[str, torch.Tensor]:
         """The averaged weights. A bad gradient spoils them one step before the loss shows it."""
@@ -196,7 +199,7 @@ class Trainer:
         began = time.monotonic()
         position, out = self.position, self.job.out
         weights = self._sound_weights()
-        self.translator.network.load_state_dict(weights)
+        self.translator.network.load_weights(weights)
         row = {
             "step": position.step,
             "epoch": position.tokens / int(self.pairs.targets.lengths.sum()),

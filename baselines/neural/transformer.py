@@ -5,218 +5,295 @@ distance, and every token knows how much of the sentence is left. `shortcuts` bl
 embedding with its neighbours' and also hands it straight to the decoder.
 """
 
-from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import Any
+import math
+from typing import Any, Literal, Self
 
 import torch
 import torch.nn.functional as F
+from pydantic import PositiveInt, model_validator
 from torch import Tensor, nn
 
-from .cpu import History
-from .network import Network, Shape, State
-from .settings import TransformerSettings
-from .tokens import Dropout, Linear, Tokens, rounded
+from .network import Network, Shape, Size, State
+from .settings import NeuralSettings, Width
+from .tokens import Tokens
 from .vocabulary import PAD
 
-Mixer = Callable[[Tensor], Tensor]
 _OVERRUN, _FURTHEST = 64, 512  # the range of "tokens left" that is told apart
 
 
-@lru_cache(maxsize=32)
-def waves(length: int, width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """[length, width]: the sines of each position at falling frequencies, then the cosines."""
-    angles = torch.arange(length)[:, None] * 10000 ** -(torch.arange(0, width, 2) / width)
-    return torch.cat([angles.sin(), angles.cos()], dim=1).to(device, dtype)
+class TransformerSettings(NeuralSettings):
+    heads: PositiveInt = 4
+    feed_forward: Width | None = None
+    position_hints: bool = True
+    shortcuts: bool = True
+    norm: Literal["pre", "post"] = "pre"
+    biases: bool = False
+    attention_based_dropout: bool = False
+
+    @model_validator(mode="after")
+    def _check_heads(self) -> Self:
+        if self.width % (multiple := math.lcm(2, self.heads)):
+            raise ValueError(
+                f"width={self.width} must be even and divide among heads={self.heads}. "
+                f"Make width a multiple of {multiple}"
+            )
+        return self
 
 
-@lru_cache(maxsize=8)
-def _countdown(width: int, device: torch.device, dtype: torch.dtype) -> Tensor:
-    """Waves for the tokens left, fainter than those for positions and on other features."""
-    return waves(_FURTHEST, width, device, dtype).roll(width // 4, dims=1) / 2
+class Transformer(Network):
+    Settings = TransformerSettings
+    sizes = (
+        Size(64, 2, 1, 50_000, 0),
+        Size(128, 2, 2, 23_000, 4e5),
+        Size(192, 3, 2, 15_000, 3e6),
+        Size(256, 3, 2, 11_000, 8e6),
+        Size(256, 6, 3, 7_000, 3e7),
+        Size(384, 6, 4, 3_300, 1e8),
+        Size(512, 6, 6, 1_600, 4e8),
+    )
+
+    def __init__(self, settings: TransformerSettings, shape: Shape) -> None:
+        super().__init__(settings, shape)
+        self.settings = settings
+        self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
+        self.decoder: Any = nn.ModuleList(
+            DecoderLayer(settings, depth) for depth in range(settings.decoder_depth)
+        )
+        self.encoder_norm = nn.LayerNorm(self.width, bias=settings.biases)
+        self.decoder_norm = nn.LayerNorm(self.width, bias=settings.biases)
+        self.positions = nn.Buffer(sinusoids(torch.arange(_FURTHEST), self.width), persistent=False)
+        # Fainter than the positions, and on other features.
+        self.countdown = nn.Buffer(self.positions.roll(self.width // 4, 1) / 2, persistent=False)
+        if settings.shortcuts:
+            self.left_share = nn.Parameter(torch.zeros(self.width))
+            self.right_share = nn.Parameter(torch.zeros(self.width))
+            self.direct_share = nn.Parameter(torch.full((self.width,), 0.5))
+
+    def forward(self, source: Tokens, target: Tokens) -> Tensor:
+        mask, *memory = self._encode(source)
+        length = target.grid.shape[1]
+        x = self.embed(self.target_embedding, target.ids)
+        x = x + target.pack(self._position_encoding(mask, 0, length, self.length_ratio))
+        return self._decode(self.dropout(x), target, 0, length, mask, memory)
+
+    def encode(self, source: Tokens) -> "KeyValueCache":
+        mask, *memory = self._encode(source)
+        return KeyValueCache([mask, *memory], [part[:, None, :, :0] for part in memory])
+
+    def step(self, ids: Tensor, state: Any) -> tuple[Tensor, State]:
+        mask, *memory = state.shared
+        start, state.length = state.length, state.length + 1
+        x = self.embed(self.target_embedding, ids)
+        x = x + self._position_encoding(mask, start, state.length, self.length_ratio)
+        return self._decode(x, state, start, state.length, mask, memory), state
+
+    def alignment(self, source: Tokens, target: Tokens) -> Tensor:
+        """The last layer's, averaged over its heads."""
+        calls: list[Any] = []
+        attend = self.decoder[-1].cross_attention.attend
+        with attend.register_forward_pre_hook(lambda _, arguments: calls.append(arguments)):
+            self(source, target)
+        query, key, _, bias = calls[0]
+        return attention_weights(query, key, bias).mean(dim=1)
+
+    def _encode(self, source: Tokens) -> list[Tensor]:
+        """The padding's mask [sentences, 1, 1, source], then each decoder layer's key and value."""
+        real = source.grid != PAD
+        mask = real[:, None, None].to(self.source_embedding.dtype).log()  # 0, or minus infinity
+        places = torch.arange(real.shape[1], device=self.device)
+        embedded = self.embed(self.source_embedding, source.grid) * real[..., None]
+        x = placed = embedded + self._position_encoding(mask, 0, len(places), ratio=1)
+        if self.settings.shortcuts:
+            wide = F.pad(embedded, (0, 0, 1, 1))
+            x = x + wide[:, :-2] * (4 * self.left_share) + wide[:, 2:] * (4 * self.right_share)
+        x = self.dropout(source.pack(x))
+        bias = self._with_alibi(mask, places, places, steepest=0.7, spread=32)
+        for layer in self.encoder:
+            x = layer(x, source, bias)
+        x = self.encoder_norm(x)
+        if self.settings.shortcuts:
+            direct = F.layer_norm(source.pack(placed), (self.width,))
+            x = x + self.dropout(self.direct_share * direct)
+        if self.settings.attention_based_dropout and self.training:
+            x = attention_based_dropout(x, source, torch.rand((), device=self.device))
+        memory = (source.unpack(layer.memory_key_value(x)) for layer in self.decoder)
+        heads = self.settings.heads
+        return [mask, *(part for both in memory for part in split_heads(both, 2, heads))]
+
+    def _decode(
+        self, x: Tensor, batch: "Batch", start: int, end: int, mask: Tensor, memory: list[Tensor]
+    ) -> Tensor:
+        """The decoder's outputs for the target positions from `start` up to `end`."""
+        keys, sources = (torch.arange(n, device=self.device) for n in (end, mask.shape[-1]))
+        queries = keys[start:]
+        causal = x.new_full((1, 1, end - start, end), -torch.inf).triu(start + 1)
+        self_bias = self._with_alibi(causal, queries, keys, steepest=0.7, spread=32)
+        diagonal = queries / self.length_ratio
+        cross_bias = self._with_alibi(mask, diagonal, sources, steepest=0.25, spread=6)
+        for layer, key, value in zip(self.decoder, memory[::2], memory[1::2], strict=True):
+            x = layer(x, batch, self_bias, key, value, cross_bias)
+        return self.decoder_norm(x)
+
+    def _position_encoding(self, mask: Tensor, start: int, end: int, ratio: float) -> Tensor:
+        """[sentences, end - start, width], on a side with `ratio` tokens for each source token."""
+        places = torch.arange(start, end, device=self.device)
+        x = self.positions[start:end] if end <= _FURTHEST else sinusoids(places, self.width)
+        x = x.to(mask.dtype).expand(len(mask), -1, -1)
+        if not self.settings.position_hints:
+            return x
+        left = (mask[:, 0] == 0).sum(dim=2) - (places / ratio).long()
+        return x + F.embedding((left + _OVERRUN).clamp(0, _FURTHEST - 1), self.countdown)
+
+    def _with_alibi(
+        self, mask: Tensor, queries: Tensor, keys: Tensor, steepest: float, spread: float
+    ) -> Tensor:
+        """ALiBi (Press et al. 2022), in both directions: each head has its own slope."""
+        if not self.settings.position_hints:
+            return mask
+        heads = torch.arange(self.settings.heads, device=self.device)[:, None, None]
+        return mask + self.distance_bias(queries, keys, steepest / spread ** (heads / len(heads)))
 
 
-def _split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
-    """[sentences, length, parts * width] to `parts` of [sentences, heads, length, size]."""
-    return tuple(part.transpose(1, 2) for part in x.unflatten(2, (parts, heads, -1)).unbind(2))
+class KeyValueCache(State):
+    """`own` holds each layer's keys, then its values: [sentences, hypotheses, heads, length, size].
+
+    The activations of a step are [sentences, hypotheses, width], and need no packing.
+    """
+
+    def attend(self, layer: int, query_key_value: Tensor, bias: Tensor) -> Tensor:
+        """Remember the newest token's key and value, and let its query read them all."""
+        size = self.own[0].shape[-1]
+        query, *newest = query_key_value.unflatten(2, (3, -1, 1, size)).unbind(2)
+        both = slice(2 * layer, 2 * layer + 2)
+        self.own[both] = [torch.cat(pair, 3) for pair in zip(self.own[both], newest, strict=True)]
+        parts = (part.flatten(0, 1) for part in (query, *self.own[both]))
+        return F.scaled_dot_product_attention(*parts, attn_mask=bias).reshape(*query.shape[:2], -1)
+
+    def pack(self, x: Tensor) -> Tensor:
+        return x
+
+    unpack = pack
 
 
-def _attend(
-    query: Tensor, key: Tensor, value: Tensor, bias: Tensor, maps: list[Tensor] | None = None
-) -> Tensor:
-    """[sentences, queries, width]. On a CPU, torch's fused attention is up to 8 times slower."""
-    weights = torch.add(bias, query @ key.mT, alpha=key.shape[-1] ** -0.5).softmax(dim=-1)
-    if maps is not None:
-        maps.append(weights.mean(dim=1))
-    return (weights @ value).transpose(1, 2).flatten(2)
+Batch = Tokens | KeyValueCache  # whole sentences, or one step of a search
 
 
-class Block(nn.Module):
-    """A residual block: project, mix (attention, or a ReLU), project back."""
+class EncoderLayer(nn.Module):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(settings)
+        self.feed_forward = FeedForward(settings)
+
+    def forward(self, x: Tensor, batch: Tokens, bias: Tensor) -> Tensor:
+        return self.feed_forward(self.self_attention(x, batch, bias))
+
+
+class DecoderLayer(nn.Module):
+    def __init__(self, settings: TransformerSettings, depth: int) -> None:
+        super().__init__()
+        self.self_attention = SelfAttention(settings, depth)
+        self.memory_key_value = nn.Linear(settings.width, 2 * settings.width, settings.biases)
+        self.cross_attention = CrossAttention(settings)
+        self.feed_forward = FeedForward(settings)
+
+    def forward(
+        self, x: Tensor, batch: Batch, bias: Tensor, key: Tensor, value: Tensor, cross_bias: Tensor
+    ) -> Tensor:
+        x = self.self_attention(x, batch, bias)
+        return self.feed_forward(self.cross_attention(x, batch, key, value, cross_bias))
+
+
+class Sublayer(nn.Module):
+    """A residual connection and a layer norm around two projections and a subclass's `mix`."""
 
     def __init__(self, settings: TransformerSettings, inner: int, parts: int = 1) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(settings.width, elementwise_affine=settings.biases)
+        self.heads = settings.heads
         self.norm_first = settings.norm == "pre"
-        self.into = Linear(settings.width, parts * inner, settings.biases)
-        self.back = Linear(inner, settings.width, settings.biases)
+        self.norm = nn.LayerNorm(settings.width, elementwise_affine=settings.biases)
+        self.in_proj = nn.Linear(settings.width, parts * inner, settings.biases)
+        self.out_proj = nn.Linear(inner, settings.width, settings.biases)
+        self.dropout = nn.Dropout(settings.dropout)
         if settings.optimizer == "muon":
-            nn.init.zeros_(self.back.weight)
+            nn.init.zeros_(self.out_proj.weight)
         else:
-            nn.init.xavier_uniform_(self.into.weight, gain=((1 + parts) / 2) ** 0.5)
-            nn.init.xavier_uniform_(self.back.weight)
+            nn.init.xavier_uniform_(self.in_proj.weight, gain=((1 + parts) / 2) ** 0.5)
+            nn.init.xavier_uniform_(self.out_proj.weight)
 
-    def forward(self, x: Tensor, mix: Mixer, dropout: Dropout) -> Tensor:
-        x = dropout(self.back(mix(self.into(self.norm(x) if self.norm_first else x))), residual=x)
+    def forward(self, x: Tensor, *context: Any) -> Tensor:
+        projected = self.in_proj(self.norm(x) if self.norm_first else x)
+        x = x + self.dropout(self.out_proj(self.mix(projected, *context)))
         return x if self.norm_first else self.norm(x)
 
-
-class Layer(nn.Module):
-    def __init__(self, settings: TransformerSettings, reads_source: bool) -> None:
-        super().__init__()
-        self.within = Block(settings, settings.width, parts=3)
-        if reads_source:
-            self.memory = Linear(settings.width, 2 * settings.width, settings.biases)
-            self.across = Block(settings, settings.width)
-        self.feed = Block(settings, settings.feed_forward or 3 * settings.width)
-
-    def forward(
-        self, x: Tensor, dropout: Dropout, within: Mixer, across: Mixer | None = None
-    ) -> Tensor:
-        x = self.within(x, within, dropout)
-        if across is not None:
-            x = self.across(x, across, dropout)
-        return self.feed(x, torch.relu_, dropout)
+    mix: Any
 
 
-def attention_based_dropout(memory: Tensor, source: Tokens, draw: float) -> Tensor:
+class SelfAttention(Sublayer):
+    def __init__(self, settings: TransformerSettings, depth: int = 0) -> None:
+        super().__init__(settings, settings.width, parts=3)
+        self.attend = DotProductAttention()
+        self.depth = depth
+
+    def mix(self, query_key_value: Tensor, batch: Batch, bias: Tensor) -> Tensor:
+        if isinstance(batch, KeyValueCache):
+            return batch.attend(self.depth, query_key_value, bias)
+        query, key, value = split_heads(batch.unpack(query_key_value), 3, self.heads)
+        return batch.pack(merge_heads(self.attend(query, key, value, bias)))
+
+
+class CrossAttention(Sublayer):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__(settings, settings.width)
+        self.attend = DotProductAttention()
+
+    def mix(self, query: Tensor, batch: Batch, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        query = batch.unpack(query).unflatten(2, (self.heads, -1)).transpose(1, 2)
+        return batch.pack(merge_heads(self.attend(query, key, value, bias)))
+
+
+class FeedForward(Sublayer):
+    def __init__(self, settings: TransformerSettings) -> None:
+        super().__init__(settings, settings.feed_forward or 3 * settings.width)
+
+    def mix(self, x: Tensor) -> Tensor:
+        return x.relu_()
+
+
+class DotProductAttention(nn.Module):
+    """`attention_weights(query, key, bias) @ value`, on [sentences, heads, length, size]."""
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
+        return F.scaled_dot_product_attention(query, key, value, attn_mask=bias)
+
+
+def attention_weights(query: Tensor, key: Tensor, bias: Tensor) -> Tensor:
+    return torch.add(bias, query @ key.mT, alpha=key.shape[-1] ** -0.5).softmax(dim=-1)
+
+
+def split_heads(x: Tensor, parts: int, heads: int) -> list[Tensor]:
+    """[sentences, length, parts * width] to `parts` of [sentences, heads, length, size]."""
+    return [part.transpose(1, 2) for part in x.unflatten(2, (parts, heads, -1)).unbind(2)]
+
+
+def merge_heads(x: Tensor) -> Tensor:
+    return x.transpose(1, 2).flatten(2)
+
+
+def sinusoids(places: Tensor, width: int) -> Tensor:
+    """[places, width]: the sines of each position at falling frequencies, then the cosines."""
+    angles = places[:, None] * 10000 ** -(torch.arange(0, width, 2, device=places.device) / width)
+    return torch.cat([angles.sin(), angles.cos()], dim=1)
+
+
+def attention_based_dropout(memory: Tensor, source: Tokens, draw: Tensor) -> Tensor:
     """Choe and Shim's (2019) layer, over a sentence's tokens instead of an image's pixels.
 
     A token's attention is the mean of its features. Three training steps in four hide the tokens
     that have 80% or more of the sentence's peak; the fourth scales each by the sigmoid of its own.
     """
     attention = source.unpack(memory).mean(dim=2, keepdim=True)
-    if draw >= 0.75:
-        return memory * source.pack(attention.sigmoid())
     padding = source.grid[..., None] == PAD
     low = attention.masked_fill(padding, torch.inf).amin(dim=1, keepdim=True).clamp(max=0)
     peak = attention.masked_fill(padding, -torch.inf).amax(dim=1, keepdim=True)
-    return memory * source.pack(attention - low < 0.8 * (peak - low))
-
-
-class Transformer(Network):
-    def __init__(self, settings: TransformerSettings, shape: Shape) -> None:
-        super().__init__(settings, shape)
-        self.settings = settings
-        self.heads = settings.heads
-        self.encoder: Any = nn.ModuleList(Layer(settings, False) for _ in range(settings.layers))
-        self.decoder: Any = nn.ModuleList(
-            Layer(settings, True) for _ in range(settings.decoder_depth)
-        )
-        self.encoder_norm = nn.LayerNorm(self.width, bias=settings.biases)
-        self.decoder_norm = nn.LayerNorm(self.width, bias=settings.biases)
-        if settings.shortcuts:
-            self.left_share = nn.Parameter(torch.zeros(self.width))
-            self.right_share = nn.Parameter(torch.zeros(self.width))
-            self.direct_share = nn.Parameter(torch.full((self.width,), 0.5))
-
-    def encode(self, source: Tokens) -> State:
-        keys, values, visible = self._encode(source)
-        keys = [key.mT.contiguous().mT for key in keys]  # the layout that multiplies fastest
-        values = [value.contiguous() for value in values]
-        capacity = int(1.5 * self.length_ratio * source.count)
-        history = History(len(self.decoder), self.heads, values[0], capacity)
-        return State((visible, *keys, *values), (source.grid[:, None, :0],), history)
-
-    def forward(self, source: Tokens, target: Tokens, maps: list[Tensor] | None = None) -> Tensor:
-        keys, values, visible = self._encode(source)
-        length = target.grid.shape[1]
-        places = torch.arange(length, device=self.device)
-        x = self.embed(self.target_embedding, target.ids)
-        x = x + target.pack(self._positions(visible, 0, length, self.length_ratio))
-        x = self.dropout(x)
-        future = x.new_full((length, length), -torch.inf).triu(1)
-        within = partial(self._attend_within, target, self._near(future, places, places))
-        bias = self._diagonal(visible, places)
-
-        def across(key: Tensor, value: Tensor, x: Tensor) -> Tensor:
-            (query,) = _split_heads(target.unpack(x), 1, self.heads)
-            return target.pack(_attend(query, key, value, bias, maps))
-
-        for layer, key, value in zip(self.decoder, keys, values, strict=True):
-            x = layer(x, self.dropout, within, partial(across, key, value))
-        return self.decoder_norm(x)
-
-    def step(self, ids: Tensor, state: State) -> tuple[Tensor, State]:
-        visible, *memories = state.shared
-        (entries,), history = state.own, state.common
-        length = entries.shape[2]
-        places = torch.arange(length + 1, device=self.device)
-        past = self._near(visible.new_zeros(1, 1, length + 1), places[-1:], places)
-        entries = history.advance(entries, past[:, 0])
-        bias = self._diagonal(visible, places[-1:])
-
-        def across(key: Tensor, value: Tensor, x: Tensor) -> Tensor:
-            return _attend(x.unflatten(2, (self.heads, -1)).transpose(1, 2), key, value, bias)
-
-        x = self.embed(self.target_embedding, ids)
-        x = x + self._positions(visible, length, length + 1, self.length_ratio)
-        for index, layer in enumerate(self.decoder):
-            memory = memories[index :: len(self.decoder)]
-            x = layer(x, self.dropout, partial(history.attend, index), partial(across, *memory))
-        return self.decoder_norm(x), State(state.shared, (entries,), history)
-
-    def _encode(self, source: Tokens) -> tuple[list[Tensor], list[Tensor], Tensor]:
-        """Each decoder layer's keys and values, and a bias [sentences, 1, 1, source] on padding."""
-        real = source.grid != PAD
-        visible = real[:, None, None].to(self.source_embedding.dtype).log()
-        places = torch.arange(real.shape[1], device=self.device)
-        embedded = self.embed(self.source_embedding, source.grid) * real[..., None]
-        x = placed = embedded + self._positions(visible, 0, len(places), ratio=1)
-        if self.settings.shortcuts:
-            wide = F.pad(embedded, (0, 0, 1, 1))
-            x = x + wide[:, :-2] * (4 * self.left_share) + wide[:, 2:] * (4 * self.right_share)
-        x = self.dropout(source.pack(x))
-        within = partial(self._attend_within, source, self._near(visible, places, places))
-        for layer in self.encoder:
-            x = layer(x, self.dropout, within)
-        x = self.encoder_norm(x)
-        if self.settings.shortcuts:
-            direct = F.layer_norm(source.pack(placed), (self.width,))
-            x = self.dropout(self.direct_share * direct, residual=x)
-        if self.settings.attention_based_dropout and self.training:
-            x = attention_based_dropout(x, source, self.dropout.random.random())
-        pairs = [
-            _split_heads(source.unpack(each.memory(x)), 2, self.heads) for each in self.decoder
-        ]
-        return [key for key, _ in pairs], [value for _, value in pairs], visible
-
-    def _attend_within(self, tokens: Tokens, bias: Tensor, x: Tensor) -> Tensor:
-        query, key, value = _split_heads(tokens.unpack(x), 3, self.heads)
-        return tokens.pack(_attend(query, key, value, bias))
-
-    def _positions(self, visible: Tensor, start: int, end: int, ratio: float) -> Tensor:
-        """[sentences, end - start, width], on a side with `ratio` tokens for each source token."""
-        table = waves(rounded(max(end, _FURTHEST)), self.width, self.device, visible.dtype)
-        if not self.settings.position_hints:
-            return table[start:end].expand(len(visible), -1, -1)
-        done = (torch.arange(start, end, device=self.device) / ratio).long()
-        left = (visible[:, 0] == 0).sum(dim=2) - done
-        countdown = _countdown(self.width, self.device, visible.dtype)
-        return table[start:end] + F.embedding((left + _OVERRUN).clamp(0, _FURTHEST - 1), countdown)
-
-    def _near(self, bias: Tensor, queries: Tensor, keys: Tensor) -> Tensor:
-        """ALiBi (Press et al. 2022), in both directions."""
-        if not self.settings.position_hints:
-            return bias
-        return bias + self.distance_bias(queries, keys, 0.7 / 32 ** self._head_shares())
-
-    def _diagonal(self, visible: Tensor, places: Tensor) -> Tensor:
-        if not self.settings.position_hints:
-            return visible
-        keys = torch.arange(visible.shape[-1], device=self.device)
-        slopes = 0.25 / 6 ** self._head_shares()
-        return visible + self.distance_bias(places / self.length_ratio, keys, slopes)
-
-    def _head_shares(self) -> Tensor:
-        return torch.arange(self.heads, device=self.device)[:, None, None] / self.heads
+    weak = attention - low < 0.8 * (peak - low)
+    return memory * source.pack(torch.where(draw < 0.75, weak, attention.sigmoid()))

@@ -6,35 +6,37 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from mtkit.base.errors import InputError
+from mtkit.metrics import normalize
 
 from ..translator import Translator, check_beam
-from .batches import Pairs, Sequences, in_equal_shares
-from .devices import across_cores, worker_count
-from .loss import teacher_forcing
+from .batches import Pairs, Sequences, by_length, in_equal_shares
+from .cpu import across_cores, worker_count
 from .network import Network
 from .search import Hypothesis, beam_search
-from .settings import NeuralSettings, StackedSettings
-from .tokenizer import Lexicon
-from .tokens import Tokens
-from .vocabulary import END
+from .settings import NeuralSettings
+from .tokenizer import Tokenizer
+from .tokens import Tokens, teacher_forcing
+from .vocabulary import END, PAD
 
 Scored = tuple[str, float]
 
 
 class NeuralTranslator(Translator):
-    def __init__(self, network: Network, lexicon: Lexicon, settings: NeuralSettings) -> None:
+    def __init__(self, network: Network, tokenizer: Tokenizer, settings: NeuralSettings) -> None:
         self.network = network.eval()
-        self.lexicon = lexicon
+        self.tokenizer = tokenizer
         self.settings = settings
-        self.max_words = lexicon.max_words
+        self.max_words = tokenizer.max_words
 
     def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
         found = self._search(self._encode(segments), beam or self.settings.beam)
-        return [self.lexicon.target.decode(hypotheses[0].ids) for hypotheses in found]
+        return [self.tokenizer.target.decode(hypotheses[0].ids) for hypotheses in found]
 
     def nbest(self, lines: list[str], n: int, beam: int | None = None) -> list[list[Scored]]:
-        """Distinct texts. A line that had to be split scores the mean of its parts."""
+        """Distinct texts, scored by log probability over length ** `length_penalty`.
+
+        A line that had to be split scores the mean of its parts.
+        """
         check_beam(beam)
         check_beam(n)
         parts = [self.segments(line) for line in lines]
@@ -44,7 +46,7 @@ class NeuralTranslator(Translator):
         for line in parts:
             best: list[Scored] = [("", 0.0)]
             for _ in line:
-                endings = [(self.lexicon.target.decode(ids), score) for ids, score in next(found)]
+                endings = [(self.tokenizer.target.decode(ids), score) for ids, score in next(found)]
                 joined = (
                     (f"{text} {ending}".strip(), score + more / len(line))
                     for text, score in best
@@ -55,21 +57,39 @@ class NeuralTranslator(Translator):
             lists.append(best)
         return lists
 
+    def log_probabilities(self, segments: list[str], translations: list[str]) -> list[float]:
+        """The natural log of the probability of each translation, its end included.
+
+        A pair is read whole, so take the sources from `segments`.
+        """
+        lines = [normalize(line, self.target_language) for line in translations]
+        targets = Sequences.of(self.tokenizer.target.encode(lines))
+        return self.force(Pairs(self._encode(segments), targets))[0].tolist()
+
+    @torch.inference_mode()
+    def force(self, pairs: Pairs) -> tuple[np.ndarray, int]:
+        """Each pair's log probability, and the number of tokens that were the first choice."""
+        totals, right, device = np.zeros(len(pairs)), 0, self.network.device
+        lengths = np.maximum(pairs.sources.lengths, pairs.targets.lengths)
+        for rows in by_length(lengths, 2000 if device.type == "cpu" else 8000):
+            source, target, labels = teacher_forcing(*pairs.padded(rows), device)
+            table = self.network.logits(self.network(source, target)).log_softmax(dim=1)
+            chosen, real = table.gather(1, labels[:, None])[:, 0], labels != PAD
+            totals[rows] = target.unpack(chosen * real).sum(dim=1).tolist()
+            right += int((chosen == table.amax(dim=1))[real].sum())
+        return totals, right
+
     @torch.no_grad()
     def attention(self, segment: str) -> tuple[list[str], list[str], np.ndarray]:
         """Source units, output units, and the last layer's weights [output, source]."""
-        if isinstance(self.settings, StackedSettings):
-            raise InputError("stacked-lstm has no attention to draw. Leave out --attention.")
-        sources = self._encode([segment])
-        output = [*self._search(sources, self.settings.beam)[0][0].ids, END]
-        pairs = Pairs(sources, Sequences.of([output]))
-        source, target, _ = teacher_forcing(pairs, np.arange(1), self.network.device)
-        maps: list[torch.Tensor] = []
-        self.network(source, target, maps)
+        (ids,) = self.tokenizer.source.encode([segment])
+        output = [*self._search(Sequences.of([ids]), self.settings.beam)[0][0].ids, END]
+        grids = torch.tensor([ids]), torch.tensor([output])
+        source, target, _ = teacher_forcing(*grids, self.network.device)
         return (
-            [self.lexicon.source.pieces[id_] for id_ in source.ids[: source.count].tolist()],
-            [self.lexicon.target.pieces[id_] for id_ in output],
-            maps[-1][0, : target.count, : source.count].cpu().numpy(),
+            [self.tokenizer.source.pieces[id_] for id_ in ids],
+            [self.tokenizer.target.pieces[id_] for id_ in output],
+            self.network.alignment(source, target)[0].cpu().numpy(),
         )
 
     def draw_attention(self, line: str, path: Path) -> None:
@@ -78,17 +98,17 @@ class NeuralTranslator(Translator):
         draw_attention([self.attention(segment) for segment in self.segments(line) or [""]], path)
 
     def _encode(self, segments: Sequence[str]) -> Sequences:
-        return Sequences.of(self.lexicon.source.encode(segments))
+        return Sequences.of(self.tokenizer.source.encode(segments))
 
     def _search(self, sources: Sequences, beam: int) -> list[list[Hypothesis]]:
         device = self.network.device
 
         def search(rows: np.ndarray) -> list[list[Hypothesis]]:
-            limits = 1.6 * self.lexicon.length_ratio * sources.lengths[rows] + 12
+            limits = 1.6 * self.tokenizer.length_ratio * sources.lengths[rows] + 12
             return beam_search(
                 self.network,
                 Tokens(sources.padded(rows), device),
-                self.lexicon.target,
+                self.tokenizer.target,
                 limits.astype(int),
                 beam,
                 self.settings.length_penalty,

@@ -1,34 +1,41 @@
 """Equivalences between the fast paths and the plain ones, on networks with random weights."""
 
+import copy
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
 
+from mtkit.baselines.neural import cpu
 from mtkit.baselines.neural.batches import Pairs, Sequences, in_equal_shares
-from mtkit.baselines.neural.bilstm_attention import AdditiveAttention, BilstmAttention, StackedLstm
-from mtkit.baselines.neural.cpu import History
-from mtkit.baselines.neural.loss import Objective, teacher_forcing
+from mtkit.baselines.neural.bilstm_attention import AdditiveAttention, BilstmAttention
+from mtkit.baselines.neural.devices import place
+from mtkit.baselines.neural.fused import LeanAdditiveAttention, cross_entropy
 from mtkit.baselines.neural.network import Shape
 from mtkit.baselines.neural.optimizer import learning_rate, orthogonalize
 from mtkit.baselines.neural.search import _best, beam_search
-from mtkit.baselines.neural.settings import AttentionSettings, StackedSettings, TransformerSettings
-from mtkit.baselines.neural.tokens import Dropout, Tokens, linear
-from mtkit.baselines.neural.transformer import Transformer, attention_based_dropout
-from mtkit.baselines.neural.vocabulary import END, START, Vocabulary
+from mtkit.baselines.neural.stacked_lstm import StackedLstm
+from mtkit.baselines.neural.tokens import Tokens, teacher_forcing
+from mtkit.baselines.neural.transformer import (
+    Transformer,
+    TransformerSettings,
+    attention_based_dropout,
+)
+from mtkit.baselines.neural.vocabulary import END, PAD, START, Vocabulary
 
 CPU = torch.device("cpu")
 PAPER = {"position_hints": False, "shortcuts": False, "biases": True, "tied_embeddings": False}
 VARIANTS = {
-    "transformer": (Transformer, TransformerSettings, {}),
-    "transformer as in the papers": (Transformer, TransformerSettings, PAPER),
-    "transformer, post-norm": (Transformer, TransformerSettings, {"norm": "post", "heads": 1}),
-    "bilstm": (BilstmAttention, AttentionSettings, {}),
-    "bilstm, input feeding": (BilstmAttention, AttentionSettings, {"input_feeding": True}),
-    "stacked": (StackedLstm, StackedSettings, {}),
-    "stacked, in order": (StackedLstm, StackedSettings, {"reverse_source": False}),
+    "transformer": (Transformer, {}),
+    "transformer as in the papers": (Transformer, PAPER),
+    "transformer, post-norm": (Transformer, {"norm": "post", "heads": 1}),
+    "bilstm": (BilstmAttention, {}),
+    "bilstm, input feeding": (BilstmAttention, {"input_feeding": True}),
+    "stacked": (StackedLstm, {}),
+    "stacked, in order": (StackedLstm, {"reverse_source": False}),
 }
 SOURCES = [[4, 5, 6, 4, 6, 5, 5, END], [6, END], [5, 4, 4, END]]
 TARGETS = [[5, 6, END], [4, 6, 5, 5, 4] * 4 + [END], [END]]
@@ -37,31 +44,77 @@ LETTERS = Vocabulary({"pieces": list("0123abc"), "capitals": []}, TransformerSet
 
 
 @pytest.fixture(params=VARIANTS)
-def network(request):
-    kind, settings, values = VARIANTS[request.param]
+def plain(request):
+    kind, values = VARIANTS[request.param]
     torch.manual_seed(0)
-    network = kind(settings(width=16, **values), Shape(len(LETTERS), len(LETTERS), 1.3)).eval()
+    network = kind(kind.Settings(width=16, **values), Shape(len(LETTERS), len(LETTERS), 1.3))
     for parameter in network.parameters():
         torch.nn.init.normal_(parameter, std=0.4)
-    return network
+    return network.eval()
+
+
+@pytest.fixture
+def network(plain):
+    return place(copy.deepcopy(plain), CPU)
+
+
+def forced(network, pairs):
+    """The logits and the labels of every real target token."""
+    source, target, labels = teacher_forcing(*pairs.padded(np.arange(len(pairs))), network.device)
+    return network.logits(network(source, target))[labels != PAD], labels[labels != PAD]
 
 
 def log_probabilities(network, source, target):
     pairs = Pairs(Sequences.of([source]), Sequences.of([target]))
-    source, inputs, _ = teacher_forcing(pairs, np.arange(1), CPU)
-    return network.logits(network(source, inputs))[: len(target)].log_softmax(dim=1).detach()
+    return forced(network, pairs)[0].log_softmax(dim=1).detach()
 
 
 def search(network, rows, beam, limit):
-    source = Tokens(PAIRS.sources.padded(np.array(rows)), CPU)
+    source = Tokens(PAIRS.sources.padded(np.array(rows)), network.device)
     return beam_search(network, source, LETTERS, np.full(len(rows), limit), beam, 1.0)
 
 
+def test_the_speed_ups_change_neither_gradients_nor_translations(plain, network):
+    gradients, found = [], []
+    for each in (plain, network):
+        loss = F.cross_entropy(*forced(each, PAIRS))
+        gradients.append(torch.autograd.grad(loss, list(each.parameters())))
+        found.append([[ids for ids, _ in best] for best in search(each, [0, 1, 2], 5, 30)])
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+    assert found[0] == found[1]
+
+
+def test_newly_loaded_weights_are_the_ones_that_translate(plain, network):
+    search(network, [0], 2, 5)
+    for _ in range(2):
+        for parameter in plain.parameters():
+            torch.nn.init.normal_(parameter, std=0.4)
+        network.load_weights(dict(plain.named_parameters()))
+        ours, theirs = (search(each, [0], 2, 5)[0][0] for each in (network, plain))
+        assert ours.score == pytest.approx(theirs.score, abs=1e-4)
+
+
+def test_the_private_parts_of_torch_have_not_moved():
+    """Without them mtkit is still right, but slower."""
+    assert hasattr(torch, "_foreach_copy_")
+    assert cpu.has_onednn() == ("AVX" in torch.backends.cpu.get_cpu_capability())
+    if (listing := Path("/proc/cpuinfo")).exists():
+        assert cpu.has_bfloat16() == ("avx512_bf16" in listing.read_text("utf-8"))
+
+
 def test_padding_changes_nothing(network):
-    source, target, labels = teacher_forcing(PAIRS, np.arange(3), CPU)
-    together = network.logits(network(source, target))[: len(labels)].log_softmax(dim=1)
+    together = forced(network, PAIRS)[0].log_softmax(dim=1)
     alone = [log_probabilities(network, *pair) for pair in zip(SOURCES, TARGETS, strict=True)]
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=0)
+
+
+def test_positions_go_on_past_the_table():
+    network = Transformer(TransformerSettings(width=16), Shape(8, 8, 1.0))
+    short, long = (
+        network._position_encoding(torch.zeros(1, 1, 1, 4), 500, n, 1) for n in (510, 600)
+    )
+    torch.testing.assert_close(short, long[:, :10])
+    assert long.shape == (1, 100, 16)
 
 
 def test_stepwise_decoding_matches_the_forward_pass(network):
@@ -101,29 +154,12 @@ def test_batching_leaves_the_search_unchanged(network):
 
 
 def test_a_long_search_scores_as_the_forward_pass_does(network):
-    # Long enough that a Transformer's history fills up, and is compacted and enlarged.
+    # Long enough that a Transformer's sparse cache fills up, and is compacted and enlarged.
     for source, hypotheses in zip(SOURCES, search(network, [0, 1, 2], 5, 30), strict=True):
         for ids, score in hypotheses:
             table = log_probabilities(network, source, [*ids, END])
             expected = table[range(len(ids) + 1), [*ids, END]].mean()
             assert score == pytest.approx(float(expected), abs=1e-4)
-
-
-@pytest.mark.parametrize("heads", [1, 3])
-def test_the_history_attends_as_dense_copies_do(heads):
-    torch.manual_seed(0)
-    history = History(1, heads, torch.empty(4), capacity=5)
-    entries, dense = torch.zeros(3, 4, 0).long(), torch.zeros(3, 4, 0, 3, heads, 4)
-    for length in range(1, 30):
-        x, bias = torch.randn(3, 4, 3 * heads * 4), torch.randn(heads, length)
-        entries = history.advance(entries, bias)
-        assert (entries.diff() > 0).all(), "CUDA's sparse products may rely on sorted rows"
-        dense = torch.cat([dense, x.view(3, 4, 1, 3, heads, 4)], dim=2)
-        query, key, value = dense.permute(3, 0, 1, 4, 2, 5)
-        expected = F.scaled_dot_product_attention(query[..., -1:, :], key, value, bias[:, None])
-        torch.testing.assert_close(history.attend(0, x), expected.flatten(2))
-        parents = torch.arange(3)[:, None], torch.randint(4, (3, 4))
-        entries, dense = entries[parents], dense[parents]
 
 
 @pytest.mark.parametrize(("hypotheses", "size", "count"), [(1, 32, 80), (4, 4000, 8), (7, 96, 14)])
@@ -146,23 +182,23 @@ def test_equal_shares_hold_every_row_once_within_the_limit(count, workers):
     assert count < 300 or len(batches) % workers == 0
 
 
-def test_the_fused_loss_has_the_gradient_of_torchs(network):
-    source, target, labels = teacher_forcing(PAIRS, np.arange(3), CPU)
-    logits = network.logits(network(source, target))[: len(labels)]
-    plain = F.cross_entropy(logits, labels, label_smoothing=0.1, reduction="sum")
-    fused = Objective(network, 0.1)(source, target, labels)
-    parameters = list(network.parameters())
-    gradients = [torch.autograd.grad(loss, parameters) for loss in (fused, plain)]
-    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
-    torch.testing.assert_close(fused, F.cross_entropy(logits, labels, reduction="sum"))
+@pytest.mark.parametrize(("scale", "smoothing"), [(1, 0.1), (0.5, 0.1), (-3, 0)])
+def test_the_fused_loss_has_the_gradient_of_torchs(scale, smoothing):
+    torch.manual_seed(0)
+    logits, labels = torch.randn(40, 6, requires_grad=True), torch.randint(6, (40,))
+    summed = {"ignore_index": PAD, "reduction": "sum"}
+    plain = F.cross_entropy(logits, labels, label_smoothing=smoothing, **summed)
+    fused = cross_entropy(logits, labels, smoothing)
+    torch.testing.assert_close(*(torch.autograd.grad(scale * x, logits) for x in (fused, plain)))
+    torch.testing.assert_close(fused, F.cross_entropy(logits, labels, **summed))
 
 
-def test_packing_and_the_product_have_the_gradients_of_plain_torch():
+def test_packing_has_the_gradients_of_plain_torch():
     torch.manual_seed(0)
     grid = torch.randint(0, 2, (9, 11)).sort(descending=True).values
     tokens = Tokens(grid, CPU)
     x, weight = torch.randn(9, 11, 5, requires_grad=True), torch.randn(7, 5, requires_grad=True)
-    fast = tokens.unpack(linear(tokens.pack(x), weight))[grid > 0].square().sum()
+    fast = tokens.unpack(F.linear(tokens.pack(x), weight))[grid > 0].square().sum()
     plain = F.linear(x, weight)[grid > 0].square().sum()
     gradients = [torch.autograd.grad(loss, (x, weight)) for loss in (fast, plain)]
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-4)
@@ -170,26 +206,31 @@ def test_packing_and_the_product_have_the_gradients_of_plain_torch():
 
 @pytest.mark.parametrize(("queries", "elements"), [(3, 1), (1, 1), (1, 40), (1, 1000)])
 def test_additive_attention_has_the_gradient_of_its_formula(queries, elements, monkeypatch):
-    monkeypatch.setattr("mtkit.baselines.neural.bilstm_attention._TANH_ELEMENTS", elements)
+    monkeypatch.setattr("mtkit.baselines.neural.fused._TANH_ELEMENTS", elements)
     torch.manual_seed(0)
-    attention = AdditiveAttention(6, 5)
-    states, keys = torch.randn(3, queries, 6), torch.randn(3, 4, 5, requires_grad=True)
-    plain = (attention.query(states)[:, :, None] + keys[:, None]).tanh() @ attention.score
+    attention = LeanAdditiveAttention(6, 5)
+    inputs = (
+        torch.randn(3, queries, 5, requires_grad=True),
+        torch.randn(3, 4, 5, requires_grad=True),
+    )
     gradients = [
-        torch.autograd.grad(weights.square().sum(), (keys, attention.score, attention.query.weight))
-        for weights in (attention(states, keys, torch.zeros(1)), plain.softmax(dim=-1))
+        torch.autograd.grad(energies.square().sum(), (*inputs, attention.score))
+        for energies in (
+            attention.energies(*inputs),
+            AdditiveAttention.energies(attention, *inputs),
+        )
     ]
     torch.testing.assert_close(*gradients)
 
 
 def test_dropout_keeps_the_mean_and_varies_with_the_seed_alone():
-    fresh, used, ones = Dropout(0.3), Dropout(0.3), torch.ones(300, 200)
-    used(torch.ones(3_000_000))
-    for dropout in (fresh, used):
-        dropout.random.seed(1)
-    first = fresh(ones)
-    assert torch.equal(first, used(ones))
-    assert not torch.equal(first, fresh(ones))
+    dropout, ones = cpu.PooledDropout(0.3), torch.ones(300, 200)
+    torch.manual_seed(1)
+    first = dropout(ones)
+    assert dropout(torch.ones(3_000_000)).mean() == pytest.approx(1, abs=0.02)
+    torch.manual_seed(1)
+    assert torch.equal(first, dropout(ones))
+    assert not torch.equal(first, dropout(ones))
     assert float((first == 0).float().mean()) == pytest.approx(0.3, abs=0.01)
     assert float(first.mean()) == pytest.approx(1, abs=0.02)
 
@@ -197,9 +238,10 @@ def test_dropout_keeps_the_mean_and_varies_with_the_seed_alone():
 def test_attention_based_dropout_hides_the_strongest_tokens_or_weighs_them():
     source = Tokens(torch.tensor([[4, 4, 4]]), CPU)
     memory = torch.tensor([[1.0, 1.0], [5.0, 3.0], [3.0, 4.0]])
-    assert attention_based_dropout(memory, source, draw=0.1).tolist() == [[1, 1], [0, 0], [0, 0]]
+    hidden, weighed = (attention_based_dropout(memory, source, torch.tensor(x)) for x in (0.1, 0.9))
+    assert hidden.tolist() == [[1, 1], [0, 0], [0, 0]]
     weights = torch.tensor([[1.0], [4.0], [3.5]]).sigmoid()
-    torch.testing.assert_close(attention_based_dropout(memory, source, draw=0.9), memory * weights)
+    torch.testing.assert_close(weighed, memory * weights)
 
 
 @pytest.mark.parametrize("shape", [(32, 96), (96, 32)])

@@ -60,6 +60,18 @@ def test_every_preset_runs(model, preset, train, tmp_path):
     assert first and not blank
 
 
+def test_the_papers_presets_run_to_their_end(toy, tmp_path):
+    for model, presets in PRESETS.items():
+        for preset in presets:
+            assert resolve(Job(model, *toy, "bn", "en", tmp_path, preset)).patience is None
+
+
+def test_training_leaves_the_callers_random_numbers_alone(train, tmp_path):
+    before = torch.get_rng_state()
+    train(tmp_path, dropout=0.1)
+    assert torch.equal(before, torch.get_rng_state())
+
+
 @pytest.mark.parametrize("model", MODELS)
 def test_an_interrupted_run_ends_as_an_unbroken_one(model, train, tmp_path, monkeypatch):
     settings = {
@@ -150,7 +162,7 @@ def test_a_gpu_without_memory_left_gets_advice(train, tmp_path, monkeypatch):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(Optimizer, "step", exhausted)
-    with pytest.raises(InputError, match="--set batch_tokens=75 or less"):
+    with pytest.raises(InputError, match="batch_tokens=75 or less"):
         train(tmp_path)
 
 
@@ -201,7 +213,7 @@ def test_fine_tuning_starts_from_the_parent(train, trained, toy, tmp_path):
     tamil = ParallelText(["மீன்", "நதி"], ["fish.", "river."])
     options |= {"source_language": "ta"}
     run = train(tmp_path / "tamil", text=(tamil, None), options=options, width=64)
-    child, parent = baselines.load(run).lexicon, baselines.load(trained()).lexicon
+    child, parent = baselines.load(run).tokenizer, baselines.load(trained()).tokenizer
     assert "▁மீன்" in child.source.pieces
     assert child.target.pieces == parent.target.pieces
 

@@ -26,6 +26,25 @@ def test_nbest_lists_are_distinct_ranked_and_led_by_the_translation(trained):
         assert list(scores) == sorted(scores, reverse=True)
 
 
+@pytest.mark.parametrize("model", ["transformer-subword", "stacked-lstm"])
+def test_given_translations_score_as_they_did_in_the_search(model, trained):
+    translator = baselines.load(trained(model))
+    lines = ["লাল মাছ বই।", "নদী।"]
+    texts, scores = zip(*(best[0] for best in translator.nbest(lines, 2)), strict=True)
+    lengths = map(len, translator.tokenizer.target.encode(texts))
+    totals = [score * length for score, length in zip(scores, lengths, strict=True)]
+    found = translator.log_probabilities([*lines, *lines], [*texts, "me you.", ""])
+    assert found[:2] == pytest.approx(totals, abs=1e-3)
+    assert max(found[2:]) < min(totals) - 2
+    assert translator.log_probabilities([], []) == []
+
+
+def test_loading_and_translating_leave_the_allocator_alone(trained, monkeypatch):
+    run = trained()
+    monkeypatch.delattr("ctypes.CDLL")
+    assert baselines.load(run).translate(["লাল মাছ।"]) == ["fish red."]
+
+
 @pytest.mark.parametrize("model", ["transformer-subword", "bilstm-attention"])
 def test_attention_maps(model, trained, tmp_path):
     translator = baselines.load(trained(model))
