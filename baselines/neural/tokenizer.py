@@ -4,9 +4,9 @@ import json
 import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +41,9 @@ class Tokenizer:
         sides = list(zip(*islice(_shuffled_pairs(job, settings), size), strict=True))
         if not sides:
             raise InputError("No training pair has text on both sides. Check the training files.")
-        with ThreadPoolExecutor(2) as pool:
+        with ThreadPool(2) as pool:  # Unlike an executor, it does not make Ctrl+C wait.
             source, target = pool.map(
-                lambda lines, old: old or Vocabulary.learn(lines, settings), sides, kept
+                lambda side: kept[side] or Vocabulary.learn(sides[side], settings), (0, 1)
             )
         source_tokens, target_tokens = (
             np.array([len(ids) for ids in vocabulary.encode(lines[:2000])])

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import random
 from collections import Counter
 from collections.abc import Sequence
 from itertools import chain
@@ -102,12 +103,14 @@ def _learn_subwords(words: Counter[str], settings: TextSettings) -> bytes:
     model = io.BytesIO()
     if settings.units == "bpe":
         # Merges depend only on word counts, which are far quicker to read than the text.
-        sentences = (f"{word[:1000]}\t{count}" for word, count in words.items())
+        sentences = [f"{word[:1000]}\t{count}" for word, count in words.items()]
     else:
         # Unigram picks its first candidates among substrings that recur in what it reads.
-        sentences = (word[:1000] for word in words.elements())
+        # SentencePiece 0.2.2 takes quadratic time over a run of one word, so they are shuffled.
+        sentences = [word[:1000] for word in words.elements()]
+        random.Random(0).shuffle(sentences)
     sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=sentences,
+        sentence_iterator=iter(sentences),
         input_format="tsv" if settings.units == "bpe" else "text",
         model_writer=model,
         model_type=settings.units,

@@ -1,3 +1,7 @@
+import signal
+import threading
+from itertools import groupby
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -29,6 +33,36 @@ def test_units_give_back_the_text_and_never_an_unknown(units):
     (ids,) = vocabulary.encode(["He 漢"])
     assert UNKNOWN in ids
     assert vocabulary.decode(ids) == "He"
+
+
+def test_unigram_learning_never_reads_a_long_run_of_one_word(monkeypatch):
+    """SentencePiece 0.2.2 would take hours over it."""
+    read = []
+
+    def train(sentence_iterator, **_):
+        read.extend(sentence_iterator)
+        raise StopIteration
+
+    monkeypatch.setattr("sentencepiece.SentencePieceTrainer.train", train)
+    with pytest.raises(StopIteration):
+        Vocabulary.learn(["the cat and the dog"] * 2000, TextSettings(units="unigram"))
+    assert len(read) == 10_000
+    assert max(len(list(run)) for _, run in groupby(read)) < 30
+
+
+def test_ctrl_c_does_not_wait_for_the_vocabulary(train, tmp_path, monkeypatch):
+    first, release, finished = threading.Lock(), threading.Event(), []
+
+    def learn(*_):
+        if first.acquire(blocking=False):
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        finished.append(release.wait(20))
+
+    monkeypatch.setattr(Vocabulary, "learn", learn)
+    with pytest.raises(KeyboardInterrupt):
+        train(tmp_path)
+    assert not finished
+    release.set()
 
 
 def test_true_casing_lowers_only_words_that_are_usually_lower():
