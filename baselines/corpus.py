@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+import numpy as np
+
 from mtkit.base.errors import InputError
 
 
@@ -34,8 +36,23 @@ class ParallelText:
     @cached_property
     def digest(self) -> str:
         """The SHA-256 of the source file followed by the target file, both with LF line ends."""
-        digest = hashlib.sha256()
-        for side in (iter(self.sources), iter(self.targets)):
-            while lines := list(islice(side, 10_000)):
-                digest.update(("\n".join(lines) + "\n").encode("utf-8"))
-        return digest.hexdigest()
+        return digest(self.sources, self.targets)
+
+    def sample(self, size: int) -> "ParallelText":
+        return ParallelText(sample(self.sources, size), sample(self.targets, size))
+
+
+def sample(lines: Sequence[str], size: int) -> Sequence[str]:
+    """A seeded choice of lines, in their order. Texts of one length give the same line numbers."""
+    if size >= len(lines):
+        return lines
+    chosen = np.random.default_rng(0).choice(len(lines), size, replace=False)
+    return [lines[k] for k in np.sort(chosen).tolist()]
+
+
+def digest(*files: Sequence[str]) -> str:
+    hasher = hashlib.sha256()
+    for file in map(iter, files):
+        while lines := list(islice(file, 10_000)):
+            hasher.update(("\n".join(lines) + "\n").encode("utf-8"))
+    return hasher.hexdigest()

@@ -4,13 +4,13 @@ import hashlib
 import os
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from mtkit.base.errors import InputError
 
-from .corpus import ParallelText
+from .corpus import ParallelText, digest
 from .record import RECORD_NAME, RunRecord, installed_versions, read_record
 from .settings import Settings
 
@@ -28,6 +28,7 @@ class Job:
     source_language: str
     target_language: str
     out: Path
+    mono: Sequence[str] = ()  # further text in the target language
     preset: str = "default"
     overrides: Mapping[str, str] = field(default_factory=dict)
     minutes: float | None = None
@@ -65,9 +66,11 @@ class Job:
             for name, text in (("train", self.train), ("dev", self.dev))
             if text is not None
         }
+        if self.mono:
+            data["mono"] = f"{len(self.mono)} lines, sha256 {digest(self.mono)}"
         if self.init is not None:
-            digest = hashlib.sha256((self.init / RECORD_NAME).read_bytes()).hexdigest()
-            data["init"] = f"{RECORD_NAME} sha256 {digest}"
+            parent = hashlib.sha256((self.init / RECORD_NAME).read_bytes()).hexdigest()
+            data["init"] = f"{RECORD_NAME} sha256 {parent}"
         return RunRecord(
             model=self.model,
             source_language=self.source_language,

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -31,6 +31,7 @@ def train(
     *,
     source_language: str,
     target_language: str,
+    mono: Iterable[str] = (),
     preset: str = "default",
     overrides: Mapping[str, object] | None = None,
     minutes: float | None = None,
@@ -41,6 +42,7 @@ def train(
 ) -> None:
     """Train `model` into the folder `out`, resuming unfinished training for the same job.
 
+    `mono` is further text in the target language, a sentence a line.
     `minutes` counts from `started`, a reading of `time.monotonic()`, or else from this call. A
     finished model in `out` is refused, unless `overwrite` replaces it or `reuse` finds that it
     answers this very request.
@@ -52,6 +54,7 @@ def train(
         source_language=source_language,
         target_language=target_language,
         out=Path(out),
+        mono=_new_lines(mono, train, dev),
         preset=preset.strip().lower(),
         overrides={setting_key(key): str(value) for key, value in (overrides or {}).items()},
         minutes=minutes,
@@ -65,6 +68,18 @@ def train(
         return
     with training_in(job) as claimed, _reporting_damage(job.init or job.out):
         model_module(job.model).train(claimed)
+
+
+def _new_lines(mono: Iterable[str], *texts: ParallelText | None) -> list[str]:
+    """Distinct lines that are not targets already. One from dev would mislead tuning."""
+    if isinstance(mono, str):
+        raise TypeError("mono takes a list of lines: read the file first")
+    if not (lines := dict.fromkeys(filter(None, map(str.strip, mono)))):
+        return []
+    for text in filter(None, texts):
+        for target in text.targets:
+            lines.pop(target.strip(), None)
+    return list(lines)
 
 
 def _check(job: Job) -> None:

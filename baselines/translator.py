@@ -2,12 +2,14 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
 from mtkit.base.errors import InputError
 from mtkit.metrics import normalize
+
+Scored = tuple[str, float]
 
 MAX_BEAM = 200
 # Bounds a segment whose words are long or are not set apart by spaces.
@@ -46,15 +48,40 @@ class Translator(ABC):
     def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
         """One translation for each segment. Segments are non-blank, normalized and short."""
 
-    def nbest(
-        self, lines: list[str], n: int, beam: int | None = None
-    ) -> list[list[tuple[str, float]]]:
-        """For each line, up to `n` translations with their scores, the best first."""
-        raise InputError("Only neural models give n-best lists. Leave out `nbest=`.")
+    def nbest(self, lines: list[str], n: int, beam: int | None = None) -> list[list[Scored]]:
+        """For each line, up to `n` distinct translations with their scores, the best first.
+
+        A line that had to be split scores the mean of its parts.
+        """
+        check_beam(beam)
+        check_beam(n, "nbest")
+        pieces = [self.segments(line) for line in lines]
+        found = iter(self.nbest_segments([piece for line in pieces for piece in line], n, beam))
+        lists = []
+        for line in pieces:
+            parts = [[(text, score / len(line)) for text, score in next(found)] for _ in line]
+            lists.append(best_sequences(parts, n))
+        return lists
+
+    def nbest_segments(self, segments: list[str], n: int, beam: int | None) -> list[list[Scored]]:
+        """Scored translations of each segment, the best first. Some may repeat."""
+        raise InputError("This model gives no n-best lists. Leave out `nbest=`.")
 
     def draw_attention(self, line: str, path: Path) -> None:
         """Save a picture of where the model looks as it translates `line`."""
         raise InputError("Only neural models have attention to draw. Leave out `attention=`.")
+
+
+def best_sequences(parts: Iterable[Sequence[Scored]], n: int) -> list[Scored]:
+    """The `n` best distinct texts that join one choice from each part. Scores add up."""
+    best: list[Scored] = [("", 0.0)]
+    for part in parts:
+        joined = [(f"{a} {b}".strip(), x + y) for a, x in best for b, y in part]
+        distinct: dict[str, float] = {}
+        for text, score in sorted(joined, key=lambda scored: -scored[1]):
+            distinct.setdefault(text, score)
+        best = list(distinct.items())[:n]
+    return best
 
 
 def check_beam(beam: int | None, option: str = "beam") -> None:

@@ -29,6 +29,7 @@ _SLACK = 2.0
 _MARGIN = 10.0
 _RIVALS = 8  # kept for sampling, for each place in the beam
 _HOTTEST = 1.2
+_DRAWS = 6  # paths for each place in an n-best list, since many give the same words
 
 
 class Sentence(NamedTuple):
@@ -57,6 +58,17 @@ class Decoder:
         features = np.zeros((count, len(self.weights)))
         search.replay(problem, paths, features)
         return _words(sentence.options, paths), features, score
+
+    def nbest(self, sentence: Sentence, n: int) -> list[tuple[tuple[int, ...], float]]:
+        """Up to `n` distinct translations with their scores. The first is that of `best`."""
+        translations, features, best = self.sample(sentence, _DRAWS * n)
+        # Recombination overlooks one reordering score, so a sample can lie a little above the best.
+        scores = np.einsum("nf,f->n", features, self.weights).clip(max=best)
+        scores[0] = best
+        distinct: dict[tuple[int, ...], float] = {}
+        for k in np.argsort(-scores, kind="stable").tolist():
+            distinct.setdefault(tuple(translations[k]), float(scores[k]))
+        return list(distinct.items())[:n]
 
     def _search(self, sentence: Sentence, count: int) -> tuple[Problem, np.ndarray, float]:
         size, options = sentence.size, sentence.options

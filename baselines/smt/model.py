@@ -3,15 +3,14 @@
 import logging
 import math
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from mtkit.base.errors import InputError
 from mtkit.metrics import Scorer
 
-from ..corpus import ParallelText
+from ..corpus import sample
 from ..job import Job, is_main_process
 from ..record import RECORD_NAME, RunRecord, damaged
 from ..settings import from_preset
@@ -27,6 +26,7 @@ logger = logging.getLogger(__name__)
 
 _MODELS: dict[str, Any] = {"default": PhraseModel, "uddin": UddinModel}
 _TRIAL_PAIRS = 1000
+_LINES_PER_PAIR = 3  # monolingual lines that take as long to learn from as one pair
 _WORKING_SHARE = 0.97  # of the minutes, since the load on a machine varies
 _LEARNING_SHARE = 0.85  # of the time left; the rest is for saving, and for the estimate's error
 _EM_SHARE = 0.6
@@ -41,15 +41,15 @@ def train(job: Job) -> None:
     if not is_main_process():
         return
     deadline = job.started + 60 * _WORKING_SHARE * (job.minutes or math.inf) - _CLOSING_SECONDS
-    text, dev = job.train, job.dev if settings.tuning_rounds else None
+    dev = job.dev if settings.tuning_rounds else None
     if job.minutes is not None:
         if not _warm_up(job, settings, deadline, for_tuning=dev is not None):
             logger.warning("There is no time to tune on dev. Allow more minutes.")
             dev = None
-        text = _affordable(job, settings, deadline)
-    logger.info("Learning from %s pairs.", f"{len(text):,}")
+        job = _affordable(job, settings, deadline)
+    logger.info("Learning from %s pairs.", f"{len(job.train):,}")
     now = time.monotonic()
-    system = _learn(job, text, settings, now + (deadline - now) * _EM_SHARE, warn=True)
+    system = _learn(job, settings, now + (deadline - now) * _EM_SHARE, warn=True)
     if system is None:
         raise InputError(
             f"No training pair has 1 to {settings.max_length} tokens on each side. Split the text "
@@ -58,7 +58,7 @@ def train(job: Job) -> None:
     system.save_model(job.out)
     if dev is not None:
         system.source_language, system.target_language = job.source_language, job.target_language
-        tune(system, _sample(dev, settings.tuning_pairs), settings.tuning_rounds, deadline)
+        tune(system, dev.sample(settings.tuning_pairs), settings.tuning_rounds, deadline)
     system.save_weights(job.out)
 
 
@@ -72,11 +72,11 @@ def load(model_dir: Path, record: RunRecord) -> System:
 
 
 def _learn(
-    job: Job, text: ParallelText, settings: SharedSettings, deadline: float, *, warn: bool = False
+    job: Job, settings: SharedSettings, deadline: float, *, warn: bool = False
 ) -> System | None:
     """None if no pair is fit to learn from. Past `deadline`, EM takes fewer iterations."""
-    languages = (job.source_language, job.target_language)
-    codec, source, target, written = prepare(text, languages, settings)
+    text, languages = job.train, (job.source_language, job.target_language)
+    codec, source, target, written = prepare(text, job.mono, languages, settings)
     if not source.size:
         return None
     if warn and source.size < len(text):
@@ -90,11 +90,8 @@ def _learn(
     return System.assemble(codec, model, language_model.estimate(written, settings.order), settings)
 
 
-def _sample(text: ParallelText, size: int) -> ParallelText:
-    if size >= len(text):
-        return text
-    chosen = np.sort(np.random.default_rng(0).choice(len(text), size, replace=False)).tolist()
-    return ParallelText([text.sources[k] for k in chosen], [text.targets[k] for k in chosen])
+def _reduced(job: Job, pairs: int, lines: int = 0) -> Job:
+    return replace(job, train=job.train.sample(pairs), mono=sample(job.mono, lines))
 
 
 def _warm_up(job: Job, settings: SharedSettings, deadline: float, *, for_tuning: bool) -> bool:
@@ -103,7 +100,7 @@ def _warm_up(job: Job, settings: SharedSettings, deadline: float, *, for_tuning:
     False if those for tuning would not fit, judging by the time that those for learning took.
     """
     began = time.monotonic()
-    system = _learn(job, _sample(job.train, 20), settings, deadline)
+    system = _learn(_reduced(job, 20), settings, deadline)
     if system is None or not for_tuning:
         return True
     now = time.monotonic()
@@ -114,20 +111,20 @@ def _warm_up(job: Job, settings: SharedSettings, deadline: float, *, for_tuning:
     return True
 
 
-def _affordable(job: Job, settings: SharedSettings, deadline: float) -> ParallelText:
-    """As many pairs as there is time for, judging by a trial on a few."""
-    if len(job.train) <= 2 * _TRIAL_PAIRS:
-        return job.train
+def _affordable(job: Job, settings: SharedSettings, deadline: float) -> Job:
+    """As many pairs as there is time for, judging by a trial on a few; then monolingual lines."""
+    if len(job.train) + len(job.mono) / _LINES_PER_PAIR <= 2 * _TRIAL_PAIRS:
+        return job
     began = time.monotonic()
-    _learn(job, _sample(job.train, _TRIAL_PAIRS), settings, deadline)
+    _learn(trial := _reduced(job, _TRIAL_PAIRS), settings, deadline)
     now = time.monotonic()
-    pairs = max(
-        int(_TRIAL_PAIRS * _LEARNING_SHARE * (deadline - now) / (now - began)), _TRIAL_PAIRS
-    )
-    if pairs < len(job.train):
-        logger.warning(
-            "There is time for %s of the %s training pairs. Allow more minutes to use them all.",
-            f"{pairs:,}",
-            f"{len(job.train):,}",
-        )
-    return _sample(job.train, pairs)
+    pairs = int(len(trial.train) * _LEARNING_SHARE * (deadline - now) / (now - began))
+    cut = _reduced(job, max(pairs, _TRIAL_PAIRS), _LINES_PER_PAIR * max(pairs - len(job.train), 0))
+    for kept, whole, name in (
+        (cut.train, job.train, "training pairs"),
+        (cut.mono, job.mono, "monolingual lines"),
+    ):
+        if len(kept) < len(whole):
+            message = f"There is time for {len(kept):,} of the {len(whole):,} {name}."
+            logger.warning("%s Allow more minutes to use them all.", message)
+    return cut

@@ -29,7 +29,9 @@ class Subwords:
         """Make as many pieces as there are words that occur `min_count` times; none for 0."""
         counts = np.bincount(text.words, minlength=text.types).tolist()
         words = {
-            word: counts[n] for n, word in enumerate(vocabulary) if _SPLITTABLE.fullmatch(word)
+            word: count
+            for word, count in zip(vocabulary, counts, strict=True)
+            if count and _SPLITTABLE.fullmatch(word)
         }
         frequent = sum(count >= min_count for count in words.values())
         if not min_count or not 0 < frequent < len(words):

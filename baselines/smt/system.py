@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save
 from mtkit.base.atomic import write_bytes, write_text
 from mtkit.base.errors import InputError
 
-from ..translator import Translator
+from ..translator import Scored, Translator, best_sequences
 from .decoder import FEATURES, Decoder, Sentence
 from .kernels import in_threads
 from .language_model import Automaton
@@ -64,6 +64,20 @@ class System(Translator):
             parts = self.read(segment)
             text = " ".join(self.codec.write(decoder.best(part), text) for part, text in parts)
             return text.strip() or segment  # the model may drop words, but never a whole line
+
+        return in_threads(translate, segments)
+
+    def nbest_segments(self, segments: list[str], n: int, beam: int | None) -> list[list[Scored]]:
+        """The best of many paths through the search graph, under the model's score."""
+        decoder = replace(self.decoder, beam=beam or self.decoder.beam)
+
+        def search(sentence: Sentence, surfaces: list[str]) -> list[Scored]:
+            found = decoder.nbest(sentence, n)
+            return [(self.codec.write(words, surfaces), score) for words, score in found]
+
+        def translate(segment: str) -> list[Scored]:
+            found = best_sequences((search(*part) for part in self.read(segment)), n)
+            return [(text or segment, score) for text, score in found]
 
         return in_threads(translate, segments)
 

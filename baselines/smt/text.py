@@ -1,6 +1,7 @@
 """From a line to the model's word numbers, and from its word numbers back to a line."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -36,7 +37,7 @@ class Codec:
             surfaces += [self._pass_through(token)] + [""] * len(endings)
         return np.array(numbers, np.int32), surfaces
 
-    def write(self, words: list[int], surfaces: list[str], *, cased: bool = True) -> str:
+    def write(self, words: Sequence[int], surfaces: list[str], *, cased: bool = True) -> str:
         """Word `-1 - j` is source token `j`, passed through."""
         vocabulary = self.target_tokens
         tokens = [vocabulary[word] if word >= 0 else surfaces[-1 - word] for word in words]
@@ -64,20 +65,22 @@ class Codec:
 
 
 def prepare(
-    text: ParallelText, languages: tuple[str, str], settings: SharedSettings
+    text: ParallelText, mono: Sequence[str], languages: tuple[str, str], settings: SharedSettings
 ) -> tuple[Codec, Sentences, Sentences, Sentences]:
-    """The codec, both sides of the pairs fit to align, and all the target text."""
+    """The codec, both sides of the pairs fit to align, and all the target text with `mono`."""
     source, source_words = encode(map(fold, s) for s in tokenize_corpus(text.sources, languages[0]))
-    truecaser = Truecaser.learn(targets := tokenize_corpus(text.targets, languages[1]))
+    targets = tokenize_corpus([*text.targets, *mono], languages[1])
+    truecaser = Truecaser.learn(targets)
     target, target_words = encode(map(truecaser.truecase, targets))
     subwords = Subwords.learn(source, source_words, getattr(settings, "source_min_count", 0))
     source, source_tokens = subwords.split_corpus(source, source_words)
     target_min_count = getattr(settings, "target_min_count", 0)
     if target_min_count is None:
         target_min_count = _TARGET_MIN_COUNT * _agglutinative(target, target_words)
-    target_subwords = Subwords.learn(target, target_words, target_min_count)
+    translated = target.select(np.arange(len(text)))
+    target_subwords = Subwords.learn(translated, target_words, target_min_count)
     target, target_tokens = target_subwords.split_corpus(target, target_words)
-    lengths = np.stack((source.lengths, target.lengths))
+    lengths = np.stack((source.lengths, target.lengths[: len(text)]))
     fit = np.flatnonzero((lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= settings.max_length))
     codec = Codec(source_tokens, target_tokens, sorted(truecaser.contexts), subwords)
     written = target.select(np.flatnonzero(target.lengths))

@@ -63,6 +63,10 @@ def train(
     dev_data: Annotated[
         Path | None, typer.Option("--dev", metavar="DATA", help="Its dev set.")
     ] = None,
+    mono: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="More target-language text, beyond the task's own."),
+    ] = None,
     preset: Preset = "default",
     minutes: Annotated[
         float | None, typer.Option(metavar="N", help="Fit the whole command into this time.")
@@ -87,6 +91,7 @@ def train(
     from ..training.tracks import train_corpus, train_track
 
     options = {
+        "mono": mono or [],
         "preset": preset,
         "overrides": parse_overrides(assignments),
         "minutes": minutes,

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mtkit.baselines.corpus import ParallelText
+from mtkit.baselines.corpus import ParallelText, sample
 from mtkit.baselines.job import is_main_process
 from mtkit.baselines.registry import model_name
 
 from .. import baselines
 from ..base.errors import InputError, reword
-from ..base.languages import parse_pair
-from ..formats.text import write_lines
+from ..base.languages import language_name, language_script, parse_pair, script_letters
+from ..formats.text import read_lines, write_lines
 from ..task import Task, Track
 
 if TYPE_CHECKING:
@@ -36,17 +36,44 @@ def _first_references(references: Sequence[Sequence[str]]) -> Sequence[str]:
     return [next(filter(str.strip, lines), "") for lines in zip(*references, strict=True)]
 
 
-def train_track(model: str, track: Track, out: Path, **options: Any) -> None:
-    """Train on a track's public text. The options are those of `mtkit.baselines.train`."""
+def read_mono(files: Sequence[Path], language: str) -> list[str]:
+    """The lines of monolingual files, each of which must be in the target's script."""
+    lines: list[str] = []
+    for file in files:
+        lines += (text := read_lines(file))
+        letters = "".join(filter(str.isalpha, "".join(sample(text, 1000))))
+        script = script_letters(language_script(language))
+        if not letters or (script and 3 * len(script.findall(letters)) < len(letters)):
+            raise InputError(
+                f"{file} is not text in {language_name(language)}. `mono=` takes plain text in "
+                "the target language, a sentence a line."
+            )
+    return lines
+
+
+def train_track(
+    model: str, track: Track, out: Path, *, mono: Sequence[Path] = (), **options: Any
+) -> None:
+    """Train on a track's public text, and on any further monolingual files.
+
+    The options are those of `mtkit.baselines.train`.
+    """
     options.setdefault("started", time.monotonic())
     needs_text = model_name(model) != "copy"
     train, dev = track_text(track) if needs_text else (ParallelText([], []), None)
     options |= {"source_language": track.source_language, "target_language": track.target_language}
-    baselines.train(model, train, dev, out, **options)
+    baselines.train(model, train, dev, out, mono=read_mono(mono, track.target_language), **options)
 
 
 def train_corpus(
-    model: str, pair: str, train: Sequence[Path], dev: Path | None, out: Path, **options: Any
+    model: str,
+    pair: str,
+    train: Sequence[Path],
+    dev: Path | None,
+    out: Path,
+    *,
+    mono: Sequence[Path] = (),
+    **options: Any,
 ) -> None:
     """Train on corpora in any form that `task add` reads. They are used as they are, uncleaned."""
     from ..corpora.cleaning import require_scripts
@@ -69,7 +96,7 @@ def train_corpus(
 
     texts = text(train, "train"), None if dev is None else text([dev], "dev")
     options |= {"source_language": languages[0], "target_language": languages[1]}
-    baselines.train(model, *texts, out, **options)
+    baselines.train(model, *texts, out, mono=read_mono(mono, languages[1]), **options)
 
 
 def _of_task_add(option: str, value: str) -> str:

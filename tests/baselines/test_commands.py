@@ -62,7 +62,7 @@ def test_every_format_holds_the_same_translation(task, tmp_path):
     [
         ("test.bn", {}, "would be lost"),
         ("out.txt", {"beam": 0}, "`beam=0`"),
-        ("out.txt", {"nbest": 2}, "neural"),
+        ("out.txt", {"nbest": 2}, "no n-best"),
         ("out.xml", {"nbest": 2}, "plain text"),
         ("t", {}, "folder"),
     ],

@@ -61,3 +61,15 @@ def test_an_unpruned_search_finds_the_best_of_all_paths(trained, generated, monk
         features = np.zeros((len(paths), len(weights)))
         search.replay(problem, paths, features)
         assert score == pytest.approx((features @ weights).max(), abs=1e-4)
+
+
+def test_nbest_lists_are_distinct_and_ranked_and_begin_with_the_translation(system, generated):
+    lines = ["", "।", "?!" * 200, *(source for source, _ in generated[600:610])]
+    lines.append(" ".join(lines[3:] * 2))  # long enough to be split
+    lists = system.nbest(lines, 5)
+    assert [found[0][0] for found in lists] == system.translate(lines)
+    for found in lists:
+        texts, scores = zip(*found, strict=True)
+        assert len(set(texts)) == len(texts) <= 5
+        assert list(scores) == sorted(scores, reverse=True)
+    assert sum(len(found) == 5 for found in lists) > 8

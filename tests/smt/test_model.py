@@ -6,6 +6,8 @@ import pytest
 
 from mtkit import baselines
 from mtkit.base.errors import InputError
+from mtkit.baselines.corpus import ParallelText
+from mtkit.baselines.job import Job
 from mtkit.baselines.smt import model
 from mtkit.metrics import score
 
@@ -98,19 +100,25 @@ def test_no_time_at_all_still_gives_a_translator(trained, tatoeba, caplog):
     assert chrf(translator, tatoeba["test"]) > 20
 
 
-@pytest.mark.parametrize(("seconds", "expected"), [(40, range(2000, 3000)), (100, [4198])])
-def test_the_corpus_is_cut_to_the_time_left(tatoeba, monkeypatch, seconds, expected):
+def job_of(pairs, mono=()):
+    return Job("smt", ParallelText(*zip(*pairs, strict=True)), None, "bn", "en", None, mono)
+
+
+@pytest.mark.parametrize(
+    ("seconds", "pairs", "lines"),
+    [(40, range(2000, 3000), [0]), (70, [4000], range(2000, 4000)), (200, [4000], [9000])],
+)
+def test_the_text_is_cut_to_the_time_left(monkeypatch, seconds, pairs, lines):
     clock = SimpleNamespace(now=0.0)
 
-    def learn(job, text, settings, deadline):
-        clock.now += len(text) / 100
+    def learn(job, settings, deadline):
+        clock.now += len(job.train) / 100 + len(job.mono) / 300
 
     monkeypatch.setattr(model, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(model, "_learn", learn)
-    job = SimpleNamespace(train=model.ParallelText(*zip(*tatoeba["train"], strict=True)), minutes=1)
-    text = model._affordable(job, None, seconds)
-    learn(job, text, None, seconds)
-    assert len(text) in expected
+    job = model._affordable(job_of([("ক", "a")] * 4000, ["b"] * 9000), None, seconds)
+    learn(job, None, seconds)
+    assert len(job.train) in pairs and len(job.mono) in lines
     assert clock.now < seconds
 
 
@@ -118,13 +126,13 @@ def test_the_corpus_is_cut_to_the_time_left(tatoeba, monkeypatch, seconds, expec
 def test_a_first_run_compiles_for_tuning_only_if_that_fits(systems, monkeypatch, seconds, tunes):
     clock = SimpleNamespace(now=0.0)
 
-    def compile_and_learn(job, text, settings, deadline):
+    def compile_and_learn(job, settings, deadline):
         clock.now += 5
         return systems["default"]
 
     monkeypatch.setattr(model, "time", SimpleNamespace(monotonic=lambda: clock.now))
     monkeypatch.setattr(model, "_learn", compile_and_learn)
-    job = SimpleNamespace(train=model.ParallelText(["ক"], ["a"]), target_language="en")
+    job = job_of([("ক", "a")])
     assert model._warm_up(job, None, seconds, for_tuning=True) == tunes
 
 

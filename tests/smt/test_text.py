@@ -47,7 +47,7 @@ def test_only_an_agglutinative_target_is_split_and_it_joins_again(data):
     settings = PhraseSettings(source_min_count=0, max_length=999)
     for language, split in (("ta", True), ("en", False)):
         lines = read_lines(data / "bible" / f"dev.{language}")
-        codec, _, target, _ = prepare(ParallelText(lines, lines), ("ta", language), settings)
+        codec, _, target, _ = prepare(ParallelText(lines, lines), [], ("ta", language), settings)
         words = sum(map(len, tokenize_corpus(lines, language)))
         assert (len(target.words) > words) == split
         first = codec.write(target.words[: target.starts[1]].tolist(), [])

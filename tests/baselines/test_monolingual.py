@@ -1,0 +1,47 @@
+import pytest
+
+from mtkit import baselines
+from mtkit.base.errors import InputError
+from mtkit.demo.grammar import generate
+from mtkit.formats.text import write_lines
+from mtkit.metrics import score
+from mtkit.training.tracks import read_mono, train_corpus
+
+PAIRS = generate(2300)
+TRAIN, TEST = (
+    baselines.ParallelText(*zip(*part, strict=True)) for part in (PAIRS[:150], PAIRS[150:300])
+)
+MONO = [target for _, target in PAIRS[300:]]
+
+
+def train(model, out, dev=None, **options):
+    baselines.train(model, TRAIN, dev, out, source_language="bn", target_language="en", **options)
+    return baselines.load(out)
+
+
+def bleu(translator):
+    lines = translator.translate(TEST.sources)
+    return score(lines, TEST.targets, metrics=["sacrebleu"])["sacrebleu"].score
+
+
+def test_smt_writes_better_with_more_text(tmp_path):
+    assert bleu(train("smt", tmp_path / "a", mono=MONO)) > bleu(train("smt", tmp_path / "b")) + 3
+
+
+def test_blank_repeated_and_dev_lines_are_left_out(tmp_path):
+    mono = ["", "New.", " New. ", TRAIN.targets[0], TEST.targets[0]]
+    train("copy", tmp_path, TEST, mono=mono)
+    assert baselines.read_record(tmp_path).data["mono"].startswith("1 lines")
+    with pytest.raises(InputError, match="finished"):
+        train("copy", tmp_path, TEST, mono=["Other."], reuse=True)
+
+
+def test_files_are_read_as_people_save_them(tmp_path):
+    write_lines(tmp_path / "train.bn", TRAIN.sources)
+    write_lines(tmp_path / "train.en", TRAIN.targets)
+    write_lines(packed := tmp_path / "news.gz", MONO[:5])
+    (saved := tmp_path / "more.txt").write_bytes("\ufeffOne.\r\n\r\nTwo.".encode())
+    assert read_mono([packed, saved], "en") == [*MONO[:5], "One.", "", "Two."]
+    with pytest.raises(InputError, match=r"train\.bn is not text in English"):
+        files = [tmp_path / "train"], None, tmp_path / "out"
+        train_corpus("smt", "bn-en", *files, mono=[saved, tmp_path / "train.bn"])
