@@ -1,11 +1,14 @@
 """What every command owes to a shell: help, completion, and a quiet end."""
 
+import ast
 import os
+import re
 import signal
 import subprocess
 import sys
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -13,6 +16,7 @@ import typer
 
 from mtkit import baselines
 from mtkit.cli import options
+from mtkit.cli.flags import with_flags
 from mtkit.cli.main import app
 
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals, pipes or a POSIX shell")
@@ -36,17 +40,53 @@ def test_version(cli):
     assert cli("--version").stdout == f"mtkit {version('mtkit')}\n"
 
 
-def test_every_command_shows_an_example_of_itself():
-    def helps(group, path):
-        for name, command in group.commands.items():
-            if hasattr(command, "commands"):
-                yield from helps(command, f"{path} {name}")
-            else:
-                yield f"{path} {name}", command.help
+def commands(group, path="mtkit"):
+    for name, command in group.commands.items():
+        if hasattr(command, "commands"):
+            yield from commands(command, f"{path} {name}")
+        else:
+            yield f"{path} {name}", command
 
-    found = dict(helps(typer.main.get_command(app), "mtkit"))
-    assert "mtkit task add" in found
-    assert [path for path, text in found.items() if path not in text.partition("Example")[2]] == []
+
+COMMANDS = dict(commands(typer.main.get_command(app)))
+
+
+@pytest.mark.parametrize("path", COMMANDS)
+def test_every_command_shows_an_example_of_itself(path):
+    assert path in COMMANDS[path].help.partition("Examples:")[2]
+
+
+def messages(node):
+    """Each string but the docstrings. A value that is filled in reads `test`, as a split may."""
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(p.value if isinstance(p, ast.Constant) else "test" for p in node.values)
+    elif isinstance(node, ast.Constant):
+        yield str(node.value)
+    elif not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        for child in ast.iter_child_nodes(node):
+            yield from messages(child)
+
+
+def test_every_option_that_a_message_names_becomes_a_real_flag():
+    options = [option for command in COMMANDS.values() for option in command.params]
+    real = {flag for option in options for flag in option.opts + option.secondary_opts}
+    named = {
+        (path.name, flag)
+        for package in ("kit", "baselines", "metrics")
+        for path in (Path(__file__).parents[1] / package).rglob("*.py")
+        for message in messages(ast.parse(path.read_bytes()))
+        for option in re.findall(r"`[a-z_]+=[^`]*`", message)
+        for flag in re.findall(r"--[\w-]+", with_flags(option))
+    }
+    assert len(named) > 40
+    assert [each for each in named if each[1] not in real] == []
+
+
+def test_a_logged_warning_names_flags_too():
+    code = "import logging, mtkit.cli.main as cli; cli._run = lambda: logging.getLogger('a')"
+    code += ".warning('Try `overrides=layers=2` or `insist=True`.'); cli.main()"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stderr == "Try --set layers=2 or --insist.\n"
 
 
 @pytest.mark.parametrize(

@@ -163,14 +163,14 @@ def test_tokens_that_cannot_be_printed_are_not_stored(redirection):
     assert token_holders(Task.open("task"), "team") == ["heron", "otter"]
 
 
-def test_lost_tokens_are_issued_again_and_those_in_use_stay():
+def test_lost_tokens_are_issued_again_and_those_in_use_stay(cli):
     task = Task.open("task")
     Path("teams.txt").write_text("egret\nibis\nstork\n")
     command("team add task --from teams.txt -o tokens.csv")
     first = tokens_in("tokens.csv")
     with pytest.raises(InputError, match="only copy"):
         command("team add task --from teams.txt -o tokens.csv")
-    assert "--reissue" in command("team add task --from teams.txt").stderr
+    assert "--reissue" in cli("team", "add", "task", "--from", "teams.txt").stderr
     identify(task, first["egret"])
     command("team add task --reissue -o again.csv")
     assert tokens_in("tokens.csv") == first and identify(task, first["egret"]).name == "egret"

@@ -1,41 +1,40 @@
 """Word alignment."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer
 
-app = typer.Typer()
+from .options import output_option
+
+app = Typer()
 
 
 @app.command()
 def align(
-    source: Annotated[Path, typer.Argument(help="Source text, one segment a line.")],
-    target: Annotated[Path, typer.Argument(help="Its translation, line by line.")],
+    source: Annotated[Path, Argument(help="Source text, one segment a line.")],
+    target: Annotated[Path, Argument(help="Its translation, line by line.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Write the links here, not to stdout.")
+        Path | None, output_option("PATH", "Write the links here, not to stdout.")
     ] = None,
     lexicon: Annotated[
         Path | None,
-        typer.Option(help="Also write source word, target word, probability and count, as TSV."),
+        Option(help="Also write source word, target word, probability and count, as TSV."),
     ] = None,
-    model: Annotated[str, typer.Option(help="hmm, ibm1, ibm2 or ibm3.")] = "hmm",
+    model: Annotated[str, Option(help="hmm, ibm1, ibm2 or ibm3.")] = "hmm",
     symmetrize: Annotated[
-        str, typer.Option(help="grow-diag-final-and, intersection, union, forward or reverse.")
+        str, Option(help="grow-diag-final-and, intersection, union, forward or reverse.")
     ] = "grow-diag-final-and",
-    iterations: Annotated[int, typer.Option(help="Of EM, for each model in the chain.")] = 5,
+    iterations: Annotated[int, Option(help="Of EM, for each model in the chain.")] = 5,
 ) -> None:
     """Align the words of a parallel text.
 
     Prints a line for each pair, in which i-j links source word i to target word j. Words are
     what spaces set apart, counted from 0.
 
-    \b
-    Example:
-      mtkit align train.bn train.en -o train.links --lexicon lexicon.tsv
+    mtkit align train.bn train.en -o train.links --lexicon lexicon.tsv
     """
-    import sys
-
     from mtkit.baselines.smt import alignment
     from mtkit.formats.text import drop_surplus_blanks, join_lines, read_lines, write_lines
 

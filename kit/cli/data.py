@@ -3,10 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Typer
 
-app = typer.Typer()
+from .options import output_option
+
+app = Typer()
 
 Card = Annotated[str, Argument(help="A name from `mtkit data list`, or a card's .toml file.")]
 
@@ -15,9 +16,7 @@ Card = Annotated[str, Argument(help="A name from `mtkit data list`, or a card's 
 def list_cards() -> None:
     """List the corpora that have a data card.
 
-    \b
-    Example:
-      mtkit data list
+    mtkit data list
     """
     from ..corpora.data_cards import card_table
 
@@ -28,9 +27,7 @@ def list_cards() -> None:
 def show(card: Card) -> None:
     """Show a corpus's source, licence, flaws and scores, and how to make a task of it.
 
-    \b
-    Example:
-      mtkit data show supara
+    mtkit data show supara
     """
     from ..corpora.data_cards import load_card
 
@@ -42,16 +39,12 @@ def fetch(
     card: Card,
     output: Annotated[
         Path | None,
-        Option(
-            "--output", "-o", metavar="DIR", help="Where to put it.  [default: the card's name]"
-        ),
+        output_option("DIR", "Where to put it.  [default: the card's name]"),
     ] = None,
 ) -> None:
     """Download a public corpus. A second run resumes, and checksums are verified.
 
-    \b
-    Example:
-      mtkit data fetch tatoeba
+    mtkit data fetch tatoeba
     """
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn

@@ -1,10 +1,11 @@
 """Rounds of human evaluation."""
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option, Typer
+
+import mtkit
 
 from .options import Folder, Format, OneTrack, OutputFormat
 
@@ -12,36 +13,28 @@ if TYPE_CHECKING:
     from ..human.rounds import Round
     from ..task import Task
 
-app = typer.Typer()
+from .options import say
 
-TrackName = Annotated[str | None, typer.Option("--track", help="Needed if there are several.")]
+app = Typer()
+
+TrackName = Annotated[str | None, Option("--track", help="Needed if there are several.")]
 Number = Annotated[
     int | None,
-    typer.Option("--round", help="By default the open round, or else the one on the leaderboard."),
+    Option("--round", help="By default the open round, or else the one on the leaderboard."),
 ]
-Segments = Annotated[int, typer.Option(help="How many test segments to sample.")]
-Scale = Annotated[str, typer.Option(help="direct (0 to 100) or adequacy-fluency (1 to 5 each).")]
-Seed = Annotated[int, typer.Option(help="The same seed samples the same segments of this task.")]
+Segments = Annotated[int, Option(help="How many test segments to sample.")]
+Scale = Annotated[str, Option(help="direct (0 to 100) or adequacy-fluency (1 to 5 each).")]
+Seed = Annotated[int, Option(help="The same seed samples the same segments of this task.")]
 KeepFailed = Annotated[
-    bool, typer.Option("--keep-failed", help="Count the raters who failed the controls too.")
+    bool, Option("--keep-failed", help="Count the raters who failed the controls too.")
 ]
-
-
-def _task(folder: Path) -> "Task":
-    from ..task import Task
-
-    return Task.open(folder)
 
 
 def _round(folder: Path, track: str | None, number: int | None) -> tuple["Task", "Round"]:
     from ..human.rounds import find_round
 
-    task = _task(folder)
+    task = mtkit.Task.open(folder)
     return task, find_round(task, track, number)
-
-
-def _say(text: str) -> None:
-    print(text, file=sys.stderr)
 
 
 def _show_status(task: "Task", round: "Round") -> None:
@@ -56,9 +49,9 @@ def _show_closed(task: "Task", round: "Round") -> None:
 
     counting = counting_round(task, task.track(round.track))
     if counting and counting.id != round.id:
-        _say(f"Round {round.id} is closed, but the leaderboard keeps to round {counting.id}.")
+        say(f"Round {round.id} is closed, but the leaderboard keeps to round {counting.id}.")
     else:
-        _say(f"Round {round.id} is closed, and gives {round.track} its Human column.")
+        say(f"Round {round.id} is closed, and gives {round.track} its Human column.")
     print(round_results(task, find_round(task, number=round.id)).render("table"), end="")
 
 
@@ -68,27 +61,25 @@ def start(
     track: TrackName = None,
     raters: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--rater", metavar="NAME", help="Repeat for each. By default, all with a rater's token."
         ),
     ] = None,
     segments: Segments = 100,
-    ratings: Annotated[int, typer.Option(help="How many raters judge each translation.")] = 2,
+    ratings: Annotated[int, Option(help="How many raters judge each translation.")] = 2,
     scale: Scale = "direct",
     seed: Seed = 1,
     simulated: Annotated[
-        bool, typer.Option("--simulated", help="A rehearsal: mark its ratings as made up.")
+        bool, Option("--simulated", help="A rehearsal: mark its ratings as made up.")
     ] = False,
 ) -> None:
     """Sample segments from the primary runs, for raters.
 
-    \b
-    Example:
-      mtkit human start task --track bn-en --rater rater1 --rater rater2
+    mtkit human start task --track bn-en --rater rater1 --rater rater2
     """
     from ..human.sampling import start_round
 
-    task = _task(folder)
+    task = mtkit.Task.open(folder)
     round = start_round(
         task,
         task.track(track),
@@ -100,7 +91,7 @@ def start(
         simulated=simulated,
     )
     _show_status(task, round)
-    _say(
+    say(
         f"\nRound {round.id} rates {len(round.lines or ()):,} segments of today's primary runs. "
         "Raters sign in at `mtkit serve`,\nor get a spreadsheet from `mtkit human export`. "
         "End with `mtkit human close`."
@@ -111,28 +102,24 @@ def start(
 def status(folder: Folder, track: OneTrack = None, format: OutputFormat = Format.TABLE) -> None:
     """List the rounds, and how far each rater has come.
 
-    \b
-    Example:
-      mtkit human status task
+    mtkit human status task
     """
     from ..human.status import status
 
-    print(status(_task(folder), track).render(format), end="")
+    print(status(mtkit.Task.open(folder), track).render(format), end="")
 
 
 @app.command("add-rater")
 def add_rater(
     folder: Folder,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The new rater.")],
-    like: Annotated[str, typer.Option(metavar="NAME", help="Whose items the new rater gets.")],
+    name: Annotated[str, Argument(metavar="NAME", help="The new rater.")],
+    like: Annotated[str, Option(metavar="NAME", help="Whose items the new rater gets.")],
     track: TrackName = None,
     number: Number = None,
 ) -> None:
     """Stand in for a rater who left or failed the controls.
 
-    \b
-    Example:
-      mtkit human add-rater task rater3 --like rater2
+    mtkit human add-rater task rater3 --like rater2
     """
     from ..human.sampling import add_rater
 
@@ -144,17 +131,15 @@ def add_rater(
 @app.command("export")
 def export_sheets(
     folder: Folder,
-    out: Annotated[Path, typer.Option("--out", "-o", help="A folder for the spreadsheets.")],
+    out: Annotated[Path, Option("--out", "-o", help="A folder for the spreadsheets.")],
     track: TrackName = None,
     number: Number = None,
-    rater: Annotated[str | None, typer.Option(metavar="NAME", help="Only this rater's.")] = None,
-    format: Annotated[str, typer.Option(help="xlsx or csv.")] = "xlsx",
+    rater: Annotated[str | None, Option(metavar="NAME", help="Only this rater's.")] = None,
+    format: Annotated[str, Option(help="xlsx or csv.")] = "xlsx",
 ) -> None:
     """Write a spreadsheet for each rater to fill in.
 
-    \b
-    Example:
-      mtkit human export task -o sheets
+    mtkit human export task -o sheets
     """
     from ..human.sheets import export_sheets
 
@@ -165,20 +150,18 @@ def export_sheets(
 @app.command("import")
 def import_sheets(
     folder: Folder,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="xlsx, CSV or TSV.")],
+    files: Annotated[list[Path], Argument(metavar="FILE...", help="xlsx, CSV or TSV.")],
     replace: Annotated[
-        bool, typer.Option("--replace", help="Let the files overrule earlier answers.")
+        bool, Option("--replace", help="Let the files overrule earlier answers.")
     ] = False,
 ) -> None:
     """Take back filled spreadsheets. If one has a mistake, nothing is stored.
 
-    \b
-    Example:
-      mtkit human import task sheets/*.xlsx
+    mtkit human import task sheets/*.xlsx
     """
     from ..human.sheets import import_sheets
 
-    for each in import_sheets(_task(folder), files, replace=replace):
+    for each in import_sheets(mtkit.Task.open(folder), files, replace=replace):
         print(
             f"{each.file}: {each.rater}, round {each.round}: {each.new:,} new, "
             f"{each.changed:,} changed, {each.remaining:,} still unanswered"
@@ -188,21 +171,19 @@ def import_sheets(
 @app.command("import-wmt")
 def import_wmt(
     folder: Folder,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="An ad-seg-scores file of WMT's.")],
+    file: Annotated[Path, Argument(metavar="FILE", help="An ad-seg-scores file of WMT's.")],
     track: TrackName = None,
 ) -> None:
     """Import WMT's human scores of segments, as a closed round.
 
-    \b
-    Example:
-      mtkit human import-wmt task ad-seg-scores-hi-bn.csv
+    mtkit human import-wmt task ad-seg-scores-hi-bn.csv
     """
     from ..human.wmt import import_wmt
 
-    task = _task(folder)
+    task = mtkit.Task.open(folder)
     imported = import_wmt(task, file, track)
     if imported.skipped:
-        _say(f"Left out, for want of a team of that name: {', '.join(imported.skipped)}.")
+        say(f"Left out, for want of a team of that name: {', '.join(imported.skipped)}.")
     _show_closed(task, imported.round)
 
 
@@ -216,9 +197,7 @@ def results(
 ) -> None:
     """Show scores, raters' checks, agreement and correlations.
 
-    \b
-    Example:
-      mtkit human results task --format markdown
+    mtkit human results task --format markdown
     """
     from ..human.results import round_results
 
@@ -234,9 +213,7 @@ def close(
 
     Participants see them after `mtkit task publish`.
 
-    \b
-    Example:
-      mtkit human close task
+    mtkit human close task
     """
     from ..human.scores import close_round
 
@@ -249,9 +226,7 @@ def close(
 def reopen(folder: Folder, track: TrackName = None, number: Number = None) -> None:
     """Take answers again. The round is off the leaderboard until it is closed.
 
-    \b
-    Example:
-      mtkit human reopen task
+    mtkit human reopen task
     """
     from ..human.rounds import reopen_round
 
@@ -264,9 +239,7 @@ def reopen(folder: Folder, track: TrackName = None, number: Number = None) -> No
 def discard(folder: Folder, track: TrackName = None, number: Number = None) -> None:
     """Put a round aside. It leaves its raters and the leaderboard, and keeps its answers.
 
-    \b
-    Example:
-      mtkit human discard task --round 1
+    mtkit human discard task --round 1
     """
     from ..human.rounds import discard_round
 
@@ -285,12 +258,10 @@ def simulate(
 ) -> None:
     """Make up a whole round, marked as simulated.
 
-    \b
-    Example:
-      mtkit human simulate task --segments 50
+    mtkit human simulate task --segments 50
     """
     from ..human.simulation import simulate_round
 
-    task = _task(folder)
+    task = mtkit.Task.open(folder)
     round = simulate_round(task, task.track(track), segments=segments, scale=scale, seed=seed)
     _show_closed(task, round)

@@ -2,48 +2,40 @@
 
 import atexit
 import gc
+import inspect
 import io
 import sys
+import textwrap
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from ..base.errors import InputError
-from . import (
-    align,
-    analyze,
-    data,
-    demo,
-    human,
-    report,
-    results,
-    score,
-    serve,
-    submission,
-    submit,
-    sweep,
-    team,
-    tracks,
-    train,
-)
-from .flags import with_flags
+from . import align, data, human, score, serve, submission, submit, sweep, task, team, train
+from .flags import FlagStream
 
-task_app = typer.Typer(no_args_is_help=True)
-for commands in (tracks.app, results.task_app, report.app):
-    task_app.add_typer(commands)
+
+def _with_examples(commands: typer.Typer) -> typer.Typer:
+    """The last paragraph of each command's docstring is its examples, whose lines must not wrap."""
+    for command in commands.registered_commands:
+        purpose, _, examples = (inspect.getdoc(command.callback) or "").rpartition("\n\n")
+        if "\b" not in examples:
+            command.help = f"{purpose}\n\n\b\nExamples:\n{textwrap.indent(examples, '  ')}"
+    return commands
+
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, score, analyze, train, sweep, align, submit, results, serve):
-    app.add_typer(module.app)
+for module in (serve, score, train, sweep, align, submit):
+    app.add_typer(_with_examples(module.app))
 for name, group, purpose in (
-    ("task", task_app, "Build, release, publish and maintain a task."),
+    ("task", task.app, "Build, release, publish and maintain a task."),
     ("team", team.app, "Manage teams and their tokens."),
     ("submission", submission.app, "Choose, withdraw or restore a submitted run."),
     ("human", human.app, "Run a round of human evaluation."),
     ("data", data.app, "Read data cards and fetch public corpora."),
 ):
-    app.add_typer(group, name=name, help=purpose, no_args_is_help=True)
+    app.add_typer(_with_examples(group), name=name, help=purpose, no_args_is_help=True)
 
 
 def _print_version(asked: bool) -> None:
@@ -85,10 +77,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=errors, newline="\n")
+    sys.stderr = sys.stderr and FlagStream(sys.stderr)
     try:
         _run()
     except InputError as error:
-        sys.exit(f"Error: {with_flags(str(error))}")
+        sys.exit(f"Error: {error}")
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         sys.exit(1)
     except OSError as error:

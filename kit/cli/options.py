@@ -1,11 +1,12 @@
-"""Arguments that several commands share."""
+"""Arguments and habits that several commands share."""
 
 import os
 import re
 import shlex
+import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -24,6 +25,14 @@ Folder = Annotated[Path, Argument(metavar="DIR", help="The task's folder.")]
 Place = Annotated[str, Argument(metavar="DIR|URL", help="The task's folder, or its server.")]
 OneTrack = Annotated[str | None, Option("--track", help="Only this track, such as bn-en.")]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]
+
+
+def output_option(metavar: str, help: str) -> Any:
+    return Option("--output", "-o", metavar=metavar, help=help)
+
+
+def say(remark: str) -> None:
+    print(remark, file=sys.stderr, flush=True)
 
 
 def is_url(place: str) -> bool:

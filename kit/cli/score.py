@@ -1,21 +1,20 @@
-"""Scoring without a task."""
+"""Scoring and comparing systems without a task."""
 
 import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
+import mtkit
 from mtkit.metrics.settings import Settings
 
 from ..base.errors import InputError
-from .options import Format, OutputFormat
+from .options import Format, OutputFormat, output_option, say
 
-app = typer.Typer()
+app = Typer()
 
 _REFERENCE = Option("--ref", "-r", metavar="REF", help="A reference file. Repeat for several.")
-References = Annotated[list[Path], _REFERENCE]
 Source = Annotated[
     Path | None, Option("--src", "--source", metavar="SRC", help="The text that was translated.")
 ]
@@ -34,8 +33,7 @@ Metrics = Annotated[
     ),
 ]
 Recipe = Annotated[
-    str,
-    Option("--recipe", metavar="NAME", help="How text is prepared: standard, raw or indictrans2."),
+    str, Option(metavar="NAME", help="How text is prepared: standard, raw or indictrans2.")
 ]
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case in every metric.")]
 Synonyms = Annotated[
@@ -84,14 +82,10 @@ def score(
 
     By default it gives all nine metrics.
 
-    \b
-    Examples:
-      mtkit score output.en --ref test.en -l bn-en
-      mtkit score baseline.en mine.en --ref test.en -m chrf++ -m bleu --compare
+    mtkit score output.en --ref test.en -l bn-en
+    mtkit score baseline.en mine.en --ref test.en -m chrf++ -m bleu --compare
     """
     from mtkit.metrics.significance import DEFAULT_SEED, check_test
-
-    from ..scoring.systems import score_files
 
     if not hypotheses and sys.stdin.isatty():
         raise InputError("Name a file of translations, or pipe one in: mtkit score HYP --ref REF.")
@@ -105,17 +99,57 @@ def score(
     check_test(*sampling)
 
     settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms)
-    evaluation = score_files(hypotheses or "-", references, source=source, settings=settings)
+    evaluation = mtkit.score_files(hypotheses or "-", references, source=source, settings=settings)
     for warning in evaluation.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
+        say(f"Warning: {warning}")
     if compare:
         evaluation = evaluation.compared(*sampling)
     if verify:
         if sys.stderr.isatty():
-            print("Recomputing with the reference libraries, which are slow.", file=sys.stderr)
+            say("Recomputing with the reference libraries, which are slow.")
         evaluation = evaluation.verified()
         if format in (Format.CSV, Format.JSON):
-            print(evaluation.verdict(), file=sys.stderr)
+            say(evaluation.verdict())
     sys.stdout.write(evaluation.render(format, segments=segments, details=details))
     if evaluation.verification and (differences := evaluation.verification.differences):
         sys.exit("\n".join(f"Error: {difference}" for difference in differences))
+
+
+@app.command()
+def analyze(
+    hypotheses: Annotated[
+        list[Path],
+        Argument(metavar="HYP...", help="A file for each system. The first is the one to beat."),
+    ],
+    references: Annotated[list[Path], _REFERENCE],
+    output: Annotated[Path, output_option("FILE", "The page to write.")] = Path("analysis.html"),
+    language: Language = None,
+    metrics: Metrics = None,
+    source: Source = None,
+    train: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Count word frequency in this target-side training text."),
+    ] = None,
+    examples: Annotated[int, Option(metavar="N", help="Segments in each list of examples.")] = 5,
+    recipe: Recipe = "standard",
+    lowercase: Lowercase = False,
+    meteor_synonyms: Synonyms = False,
+) -> None:
+    """Write an HTML page on where systems differ: by length, word, n-gram and segment.
+
+    The first metric is broken down. The default metrics are chrf++ and sacrebleu.
+
+    mtkit analyze baseline.en mine.en --ref test.en -l bn-en --source test.bn
+    """
+    evaluation = mtkit.analyze(
+        hypotheses,
+        references,
+        output,
+        settings=Settings(language, metrics, recipe, lowercase, meteor_synonyms),
+        source=source,
+        training=train,
+        examples=examples,
+    )
+    for warning in evaluation.warnings:
+        say(f"Warning: {warning}")
+    print(output)

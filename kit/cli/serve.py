@@ -1,31 +1,71 @@
-"""The leaderboard."""
+"""The leaderboard, and the demo that ends in it."""
 
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer
 
-app = typer.Typer()
+import mtkit
+
+from .options import command_line, say
+
+app = Typer()
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path, Argument(metavar="[DIR]", help="A new folder, or an earlier demo's.")
+    ] = Path("mtkit-demo"),
+    no_serve: Annotated[
+        bool, Option("--no-serve", help="Stop after printing the ranking.")
+    ] = False,
+    minutes: Annotated[
+        float, Option(metavar="N", help="Training time that the three neural models share.")
+    ] = 1.75,
+    port: Annotated[
+        int | None, Option(metavar="P", min=1, max=65535, show_default="8501, or a free one")
+    ] = None,
+) -> None:
+    """See it all work: build a small task, train every baseline, rank them, open the leaderboard.
+
+    It needs no network and no files, and takes about two minutes on two cores.
+
+    mtkit demo
+    mtkit demo quick --no-serve --minutes 0.5
+    """
+    from ..demo.flow import TRACK, build_demo
+
+    task = build_demo(folder, minutes, say)
+    print(mtkit.results(task, primary_only=True).render("table"), end="", flush=True)
+    run = folder / "runs" / TRACK / "transformer-subword"
+    say("\nTo go on from here:")
+    if os.name == "nt":  # Its shells turn piped Bangla into question marks.
+        say(f"  {command_line('translate', run, '-i', task.track(TRACK).source_path('dev'))}")
+    else:
+        say(f"  echo 'আমি একটি বই পড়ছি।' | {command_line('translate', run)}")
+    say(f"  {command_line('team', 'add', folder, 'heron')}")
+    say(f"  {command_line('serve', folder)}")
+    if not no_serve:
+        mtkit.serve(task, port=port, open_browser=sys.stdout.isatty())
 
 
 @app.command()
 def serve(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The organizer's copy of a task.")],
+    folder: Annotated[Path, Argument(metavar="DIR", help="The organizer's copy of a task.")],
     host: Annotated[
-        str, typer.Option(help="The address to listen on; 0.0.0.0 opens it to the network.")
+        str, Option(help="The address to listen on; 0.0.0.0 opens it to the network.")
     ] = "127.0.0.1",
     port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="By default 8501, or a free one if that is taken."),
+        Option(min=0, max=65535, help="By default 8501, or a free one if that is taken."),
     ] = None,
-    open_browser: Annotated[bool, typer.Option("--open", help="Open a browser on it.")] = False,
+    open_browser: Annotated[bool, Option("--open", help="Open a browser on it.")] = False,
 ) -> None:
     """Serve the leaderboard and its HTTP API.
 
-    \b
-    Example:
-      mtkit serve my-task --port 8501
+    mtkit serve my-task --port 8501
     """
-    from ..serving import serve
-
-    serve(folder, host, port, open_browser)
+    mtkit.serve(folder, host, port, open_browser)

@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Typer
 
-from .options import Folder, Place, is_url, token
+import mtkit
 
-app = typer.Typer()
+from .options import Folder, Place, is_url, output_option, token
+
+app = Typer()
 
 RunNumber = Annotated[int, Argument(metavar="RUN", help="The run's number, as `results` shows it.")]
 
@@ -17,9 +18,7 @@ RunNumber = Annotated[int, Argument(metavar="RUN", help="The run's number, as `r
 def primary(place: Place, run: RunNumber) -> None:
     """Make a run the one that is ranked for its team.
 
-    \b
-    Example:
-      mtkit submission primary https://task.example.org 12
+    mtkit submission primary https://task.example.org 12
     """
     _change("choose_primary", place, run)
     print(f"Run {run} is now primary.")
@@ -29,9 +28,7 @@ def primary(place: Place, run: RunNumber) -> None:
 def withdraw(place: Place, run: RunNumber) -> None:
     """Hide a run. Nothing is deleted, and no quota comes back.
 
-    \b
-    Example:
-      mtkit submission withdraw mytask 12
+    mtkit submission withdraw mytask 12
     """
     _change("withdraw", place, run)
     print(f"Run {run} is withdrawn.")
@@ -41,9 +38,7 @@ def withdraw(place: Place, run: RunNumber) -> None:
 def restore(place: Place, run: RunNumber) -> None:
     """Undo a withdrawal.
 
-    \b
-    Example:
-      mtkit submission restore mytask 12
+    mtkit submission restore mytask 12
     """
     _change("restore", place, run)
     print(f"Run {run} counts again.")
@@ -53,22 +48,19 @@ def restore(place: Place, run: RunNumber) -> None:
 def save(
     folder: Folder,
     run: RunNumber,
-    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to write.")],
+    output: Annotated[Path, output_option("FILE", "Where to write.")],
 ) -> None:
     """Write out a run's file, byte for byte as it was received.
 
-    \b
-    Example:
-      mtkit submission save mytask 12 -o heron.txt
+    mtkit submission save mytask 12 -o heron.txt
     """
     from ..base.atomic import write_bytes
     from ..base.outputs import check_output
     from ..store.runs import stored_file
     from ..submissions.choices import own_run
-    from ..task import Task
     from ..task.teams import ORGANIZER
 
-    task = Task.open(folder)
+    task = mtkit.Task.open(folder)
     found = own_run(task, ORGANIZER, run)
     check_output(output)
     write_bytes(output, stored_file(task, found))
@@ -83,7 +75,6 @@ def _change(action: str, place: str, run: int) -> None:
         getattr(Client(place, token()), action)(run)
     else:
         from ..submissions import choices
-        from ..task import Task
         from ..task.teams import ORGANIZER
 
-        getattr(choices, action)(Task.open(place), ORGANIZER, run)
+        getattr(choices, action)(mtkit.Task.open(place), ORGANIZER, run)

@@ -1,17 +1,18 @@
-"""Checking and submitting."""
+"""Checking, submitting, and seeing the ranking."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Context, Option, Typer
+
+import mtkit
 
 from ..base.errors import InputError
 from .flags import with_flags
-from .options import is_url, token
+from .options import Format, OneTrack, OutputFormat, Place, is_url, token
 
-app = typer.Typer()
+app = Typer()
 
 Track = Annotated[str | None, Option(help="The track.  [default: from the file's name]")]
 Phase = Annotated[
@@ -28,19 +29,15 @@ def check(
 ) -> None:
     """Check a submission as the organizers will, without references.
 
-    \b
-    Example:
-      mtkit check out.txt --task mytask --track bn-en
+    mtkit check out.txt --task mytask --track bn-en
     """
-    from ..submissions.intake import check_file
-
-    chosen, split, lines = check_file(task, file, track, phase)
+    chosen, split, lines = mtkit.check_file(task, file, track, phase)
     print(f"{file}: {lines:,} lines, ready to submit as a {split} run of {chosen.name}.")
 
 
 @app.command()
 def submit(
-    context: typer.Context,
+    context: Context,
     files: Annotated[
         list[Path],
         Argument(metavar="FILE...", help="Runs; for an organizer, also folders of them."),
@@ -75,15 +72,37 @@ def submit(
 
     Submitting the same file again adds nothing and spends no quota.
 
-    \b
-    Examples:
-      mtkit submit out.txt --to https://task.example.org --track bn-en
-      mtkit submit uploads/ --to mytask
+    mtkit submit out.txt --to https://task.example.org --track bn-en
+    mtkit submit uploads/ --to mytask
     """
-    from ..client import submit_files
-
     choices = {name: value for name, value in context.params.items() if name not in ("files", "to")}
-    delivery = submit_files(files, to, token=token() if is_url(to) else None, **choices)
+    delivery = mtkit.submit_files(files, to, token=token() if is_url(to) else None, **choices)
     sys.stdout.write(with_flags(delivery.summary()))
     if delivery.refusals:
         raise InputError(delivery.failure())
+
+
+@app.command()
+def results(
+    place: Place,
+    track: OneTrack = None,
+    format: OutputFormat = Format.TABLE,
+    metric: Annotated[
+        str | None, Option("--metric", "-m", help="Rank by this.  [default: the task's choice]")
+    ] = None,
+    primary: Annotated[bool, Option("--primary", help="Only primary runs.")] = False,
+    constrained: Annotated[bool, Option("--constrained", help="Only constrained runs.")] = False,
+    withdrawn: Annotated[bool, Option("--withdrawn", help="Also withdrawn runs.")] = False,
+) -> None:
+    """Show the ranking: from a folder, every score; from a server, what you may see.
+
+    mtkit results mytask --track bn-en --format markdown
+    """
+    view: dict[str, Any] = {"metric": metric, "withdrawn": withdrawn}
+    view |= {"primary_only": primary, "constrained_only": constrained}
+    if is_url(place):
+        from ..client import Client
+
+        sys.stdout.write(Client(place, token(required=False)).results(track, format, **view))
+    else:
+        sys.stdout.write(mtkit.results(place, track, **view).render(format))

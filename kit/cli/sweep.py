@@ -5,28 +5,28 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, Typer
+
+import mtkit
 
 from .options import Format, OutputFormat
 from .train import Assignments, Model, Overwrite, Pair, Preset, parse_overrides
 
-app = typer.Typer()
+app = Typer()
 
 
 @app.command()
 def sweep(
     model: Model,
     setting: Annotated[
-        str, typer.Argument(metavar="KEY=V1,V2,...", help="A setting, or `preset`, and its values.")
+        str, Argument(metavar="KEY=V1,V2,...", help="A setting, or `preset`, and its values.")
     ],
-    task: Annotated[Path, typer.Option(metavar="DIR", help="The task to train on.")],
-    out: Annotated[
-        Path, typer.Option(metavar="DIR", help="Where the runs, sweep.csv and sweep.png go.")
-    ],
+    task: Annotated[Path, Option(metavar="DIR", help="The task to train on.")],
+    out: Annotated[Path, Option(metavar="DIR", help="Where the runs, sweep.csv and sweep.png go.")],
     track: Pair = None,
     preset: Preset = "default",
     minutes: Annotated[
-        float | None, typer.Option(metavar="N", help="Training time for each value.")
+        float | None, Option(metavar="N", help="Training time for each value.")
     ] = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
@@ -34,18 +34,15 @@ def sweep(
 ) -> None:
     """Train at each value of a setting, and compare the runs on dev in a table and a plot.
 
-    \b
-    Examples:
-      mtkit sweep transformer-subword heads=1,2,4,8 --task t --out heads --set steps=2000
-      mtkit sweep stacked-lstm layers=1,2,3,4 --task t --out depth --minutes 5
+    mtkit sweep transformer-subword heads=1,2,4,8 --task t --out heads --set steps=2000
+    mtkit sweep stacked-lstm layers=1,2,3,4 --task t --out depth --minutes 5
     """
-    from ..task import Task
     from ..training.sweep import sweep_track
 
     table = sweep_track(
         model,
         setting,
-        Task.open(task).track(track),
+        mtkit.Task.open(task).track(track),
         out,
         preset=preset,
         overrides=parse_overrides(assignments),

@@ -4,13 +4,13 @@ import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
-from .flags import with_flags
-from .options import Folder, Format, OutputFormat
+import mtkit
 
-app = typer.Typer()
+from .options import Folder, Format, OutputFormat, output_option, say
+
+app = Typer()
 
 Role = Annotated[
     Literal["team", "organizer", "rater"], Option(case_sensitive=False, help="Whose token it is.")
@@ -27,42 +27,35 @@ def add(
         Option("--from", metavar="FILE", help="A registration table, or a .txt of names."),
     ] = None,
     column: Annotated[str | None, Option(help="The table's column of names.")] = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Save them in this new file.")
-    ] = None,
+    output: Annotated[Path | None, output_option("FILE", "Save them in this new file.")] = None,
     reissue: Annotated[
         bool, Option("--reissue", help="Replace tokens that nobody has used. Alone: all of them.")
     ] = False,
 ) -> None:
     """Print a new token, which cannot be shown again. With --from, print a CSV of them.
 
-    \b
-    Examples:
-      mtkit team add mytask heron
-      mtkit team add mytask chair --role organizer
-      mtkit team add mytask --from registrations.xlsx -o tokens.csv
-      mtkit team add mytask --reissue -o new-tokens.csv
+    mtkit team add mytask heron
+    mtkit team add mytask chair --role organizer
+    mtkit team add mytask --from registrations.xlsx -o tokens.csv
+    mtkit team add mytask --reissue -o new-tokens.csv
     """
     from ..task.registration import issue_tokens
 
     for note in issue_tokens(
         folder, name, sheet=sheet, column=column, role=role, reissue=reissue, output=output
     ):
-        print(with_flags(note), file=sys.stderr)
+        say(note)
 
 
 @app.command("list")
 def list_teams(folder: Folder, format: OutputFormat = Format.TABLE) -> None:
     """List the teams, organizers and raters, and the state of their tokens.
 
-    \b
-    Example:
-      mtkit team list mytask
+    mtkit team list mytask
     """
-    from ..task import Task
     from ..task.teams import ORGANIZER, roster
 
-    sys.stdout.write(roster(Task.open(folder), ORGANIZER).render(format))
+    sys.stdout.write(roster(mtkit.Task.open(folder), ORGANIZER).render(format))
 
 
 @app.command()
@@ -71,12 +64,9 @@ def revoke(
 ) -> None:
     """End a token at once. The team's runs stay, and `team add` gives it a new token.
 
-    \b
-    Example:
-      mtkit team revoke mytask heron
+    mtkit team revoke mytask heron
     """
-    from ..task import Task
     from ..task.teams import ORGANIZER, revoke
 
-    revoke(Task.open(folder), ORGANIZER, name, role)
+    revoke(mtkit.Task.open(folder), ORGANIZER, name, role)
     print(f"The token of {name} no longer works.")

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
+from ..base.outputs import check_place
 from ..formats.text import MAX_FILE_BYTES
 from .data_cards import DataCard, Download, load_card
 
@@ -38,6 +39,7 @@ def fetch(
     if not card.files:
         raise InputError(f"{card.name} cannot be fetched. {card.access}")
     folder = Path(folder or card.name)
+    check_place(folder)
     folder.mkdir(parents=True, exist_ok=True)
     # Byte ranges count bytes as they are sent, so the transfer itself must not be compressed.
     headers = {"Accept-Encoding": "identity", "User-Agent": "mtkit"}

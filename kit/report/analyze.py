@@ -10,6 +10,7 @@ from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
+from ..base.outputs import check_output
 from ..formats.text import drop_surplus_blanks, read_lines
 from ..render.html import render
 from ..scoring.evaluation import Evaluation
@@ -39,8 +40,7 @@ def analyze(
     The other options are those of `mtkit.score`.
     """
     output = Path(output)
-    if output.suffix.lower() not in (".html", ".htm") or output.is_dir():
-        raise InputError(f"{output}: the analysis is one page. Give a name like analysis.html.")
+    check_output(output, ".html", ".htm")
     if not 0 <= examples <= MAX_EXAMPLES:
         raise InputError(f"Ask for 0 to {MAX_EXAMPLES} examples, not {examples}.")
     sources, targets = (read_lines(Path(path)) if path else None for path in (source, training))

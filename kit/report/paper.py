@@ -9,7 +9,7 @@ from ..render.html import render
 from ..render.pdf import pdf
 from ..task import Task, access
 from .findings import findings
-from .folder import require_outside_public, write_folder
+from .folder import write_folder
 from .latex import latex_files
 
 
@@ -29,7 +29,6 @@ def report(
     task = Task.open(task)
     default = task.private / "report"
     folder = Path(output or default)
-    require_outside_public(task, folder)
     document = findings(task)
     tables, figures = {}, {}
     for each in (exhibit for section in document.sections for exhibit in section.exhibits):

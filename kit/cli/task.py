@@ -1,0 +1,275 @@
+"""Building, releasing, publishing and maintaining a task."""
+
+import sys
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+import mtkit
+
+from ..base.errors import InputError
+from .flags import with_flags
+from .options import Folder, OneTrack, output_option, say, token
+
+app = Typer()
+
+
+Zip = Annotated[Path, output_option("FILE.zip", "Where to write.")]
+
+
+def _working(message: str) -> AbstractContextManager[object]:
+    """A spinner, on a terminal only."""
+    if not sys.stderr.isatty():
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True).status(message)
+
+
+@app.command()
+def add(
+    context: Context,
+    folder: Folder,
+    pair: Annotated[str, Argument(help="The languages, as codes or names: bn-en, english-tamil.")],
+    train: Annotated[
+        list[str] | None, Option(metavar="DATA", help="Training text. Repeat for several corpora.")
+    ] = None,
+    dev: Annotated[list[str] | None, Option(metavar="DATA", help="The dev set.")] = None,
+    test: Annotated[
+        list[str] | None, Option(metavar="DATA", help="The test set. Without it, --train is split.")
+    ] = None,
+    columns: Annotated[
+        str, Option(metavar="SOURCE,TARGET", help="A table's columns, by name or number from 1.")
+    ] = "",
+    keep: Annotated[
+        list[str] | None,
+        Option(
+            metavar="RULE",
+            help="Leave a cleaning rule off: empty, untranslated, wrong-script, length-ratio "
+            "or duplicate. Repeatable.",
+        ),
+    ] = None,
+    keep_leaks: Annotated[
+        bool, Option("--keep-leaks", help="Leave this test set's sentences in the public data.")
+    ] = False,
+    skip_unreferenced: Annotated[
+        bool, Option("--skip-unreferenced", help="Leave out test segments with no reference.")
+    ] = False,
+    test_part: Annotated[
+        str | None,
+        Option(
+            metavar="K/N",
+            help="Take part K of N of the test set, less any segment that clashes with another "
+            "track or a release.",
+        ),
+    ] = None,
+    test_size: Annotated[
+        int | None, Option(help="Pairs to cut for testing.  [default: 10%, at most 2,000]")
+    ] = None,
+    dev_size: Annotated[
+        int | None, Option(help="Pairs to cut for dev.  [default: 5%, at most 1,000]")
+    ] = None,
+    seed: Annotated[int, Option(help="The seed for splitting --train.")] = 1,
+    about: Annotated[str, Option(help="Credit and licence, for the track's public card.")] = "",
+    replace: Annotated[
+        bool, Option("--replace", help="Build an existing track anew, keeping its old files.")
+    ] = False,
+) -> None:
+    """Add a language pair to a task, cleaned and without leaks.
+
+    DATA is a prefix (train for train.bn and train.en, perhaps .gz), files joined by commas (the
+    source, then each reference), a TSV, CSV or xlsx table, WMT XML, SGML or JSONL, or an OPUS zip.
+
+    mtkit task add mytask bn-en --train data/train --dev data/dev --test data/test
+    """
+    options = context.params | {
+        "columns": [column.strip() for column in columns.split(",")] if columns else (),
+        "keep": [rule for rules in keep or () for rule in rules.split(",")],
+    }
+    for split, given in (("dev", dev), ("test", test)):
+        options[split], *more = given or [None]
+        if more:
+            raise InputError(
+                f"--{split}: Give it once. For several references, write "
+                "SOURCE_FILE,REFERENCE,REFERENCE."
+            )
+    with _working("Reading, cleaning and looking for leaks"):
+        added = mtkit.add_track(**options)
+    print(with_flags(str(added)))
+
+
+@app.command()
+def audit(
+    folder: Folder,
+    track: OneTrack = None,
+    format: Annotated[str, Option(metavar="F", help="table, markdown or json.")] = "table",
+) -> None:
+    """Show leaks, duplicates, lengths, unknown words, Unicode forms and the nearest floor.
+
+    It quotes the test set and scores on it, so it is for the organizers only.
+
+    mtkit task audit mytask --track bn-en
+    """
+    from ..corpora.audit_text import render_audit
+
+    render_audit([], format)  # An unknown format is refused before the work.
+    with _working("Auditing"):
+        audits = mtkit.audit(folder, track)
+    print(render_audit(audits, format), end="")
+
+
+@app.command()
+def release(folder: Folder, output: Zip) -> None:
+    """Pack the participants' copy, with checksums and a short guide.
+
+    It holds test sources once the test phase opens, and references once they are published.
+
+    mtkit task release mytask -o mytask.zip
+    """
+    with _working("Packing"):
+        names = mtkit.release(folder, output)
+    print(f"Wrote {output}:", *names, sep="\n  ")
+
+
+@app.command()
+def publish(
+    folder: Folder,
+    references: Annotated[
+        bool, Option("--references", help="Also open the references and all runs' text.")
+    ] = False,
+    track: OneTrack = None,
+) -> None:
+    """Open the test scores to everyone, and end the test phase. This cannot be undone.
+
+    With show_scores = "live" in task.toml, the phase goes on until its deadline or --references.
+
+    mtkit task publish mytask
+    """
+    from ..task.access import publish, references_published, takes_runs
+    from ..task.teams import ORGANIZER
+
+    task = mtkit.Task.open(folder)
+    tracks = publish(task, ORGANIZER, references=references, track=track)
+    names = ", ".join(each.name for each in tracks)
+    if all(references_published(task, each) for each in tracks):
+        print(f"The scores and references of {names} are public, and the test phase is over.")
+    else:
+        is_open = any(takes_runs(task, each, "test") for each in tracks)
+        phase = "goes on, since scores are live" if is_open else "is over"
+        print(f"The scores of {names} are public, and the test phase {phase}.")
+        print("The references stay hidden until --references.")
+
+
+@app.command()
+def rescore(
+    folder: Folder,
+    track: OneTrack = None,
+    everything: Annotated[bool, Option("--all", help="Also the runs that are up to date.")] = False,
+) -> None:
+    """Score the runs again after a change to the references or the scoring rules.
+
+    mtkit task rescore mytask
+    """
+    outcome = mtkit.rescore(folder, track, everything=everything)
+    for run, reason in outcome.set_aside:
+        print(f"Run {run.id} of {run.team} in {run.track} is set aside: {reason}.")
+    scope = f" of {track}" if track else ""
+    print(f"Runs rescored: {len(outcome.rescored):,}. Every score{scope} is up to date.")
+
+
+@app.command()
+def verify(folder: Folder, track: OneTrack = None) -> None:
+    """Recompute the ranked runs with sacrebleu, NLTK, jiwer and rouge-score.
+
+    The libraries are slow: TER alone can take a minute for each run.
+
+    mtkit task verify mytask
+    """
+    verification = mtkit.verify(folder, track)
+    if verification.differences:
+        raise InputError("\n".join([*verification.differences, "Run `mtkit task rescore --all`."]))
+    print(verification)
+
+
+@app.command()
+def backup(folder: Folder, output: Zip) -> None:
+    """Copy the whole task into a zip, even while it is served. Unzip it to restore it.
+
+    mtkit task backup mytask -o backup.zip
+    """
+    mtkit.backup(folder, output)
+    print(f"Wrote {output}. It holds the hidden references and scores: keep it from participants.")
+
+
+@app.command()
+def download(url: Annotated[str, Argument(help="The task's server.")], output: Zip) -> None:
+    """Fetch the participants' copy of a task from its server.
+
+    mtkit task download https://task.example.org -o task.zip
+    """
+    from ..client import Client
+
+    Client(url, token(required=False)).download(output)
+    print(f"Wrote {output}.")
+
+
+Overwrite = Annotated[
+    bool, Option("--overwrite", help="Also replace files that you edited or put there.")
+]
+
+
+@app.command()
+def report(
+    folder: Folder,
+    output: Annotated[
+        Path | None,
+        output_option("PATH", "The folder to write. [default: DIR/private/report]"),
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write an overview paper's tables and figures, as one HTML file and as LaTeX.
+
+    mtkit task report task -o findings
+    """
+    from mtkit.report.paper import report
+
+    written = report(folder, output, overwrite=overwrite)
+    print(written.html, written.latex, sep="\n")
+    if written.undrawable:
+        print(
+            f"No installed font has {' '.join(written.undrawable[:20])}, so PDFs and figures show "
+            "code points instead. Install Noto fonts for them, and clear Matplotlib's font cache.",
+            file=sys.stderr,
+        )
+
+
+@app.command()
+def export(
+    folder: Folder,
+    to: Annotated[str, Option(metavar="site|codabench|wmt", help="What to export.")],
+    output: Annotated[Path, output_option("PATH", "A folder; for codabench, a .zip file.")],
+    track: Annotated[str | None, Option(help="For codabench and wmt: only this track.")] = None,
+    phase: Annotated[
+        str | None, Option(help="For codabench: test, or dev for practice. [default: test]")
+    ] = None,
+    docker_image: Annotated[
+        str | None, Option(help="For codabench: the name that you will push the image as.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Export a static leaderboard, a Codabench bundle or WMT XML.
+
+    The site holds only what is published. The other two hold the references, and are for the
+    organizer.
+
+    mtkit task export task --to site -o site
+    """
+    from mtkit.report.export import export
+
+    remarks = export(
+        folder, to, output, track=track, phase=phase, docker_image=docker_image, overwrite=overwrite
+    )
+    print(output)
+    say(*map(with_flags, remarks), sep="\n")
