@@ -85,6 +85,7 @@ def add(
     mtkit task add mytask bn-en --train data/train --dev data/dev --test data/test
     """
     options = context.params | {
+        "train": train or (),
         "columns": [column.strip() for column in columns.split(",")] if columns else (),
         "keep": [rule for rules in keep or () for rule in rules.split(",")],
     }

@@ -10,7 +10,6 @@ from ..base.errors import InputError
 from ..base.outputs import check_place
 from ..base.staging import Staging
 from ..base.versions import read_json
-from ..task import Task
 
 FORMAT = 1
 MANIFEST = ".mtkit-files.json"
@@ -61,11 +60,6 @@ def write_folder(
             (new / name).parent.mkdir(parents=True, exist_ok=True)
             (new / name).write_bytes(content)
         staging.commit([name for name in present if name not in hashes], list(contents))
-
-
-def require_outside_public(task: Task, output: Path) -> None:
-    if output.resolve().is_relative_to((task.folder / "public").resolve()):
-        raise InputError(f"{output} is among the task's public files. Write this elsewhere.")
 
 
 def _hash(content: bytes) -> str:
