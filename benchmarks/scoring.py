@@ -1,6 +1,6 @@
 """Scoring speed and memory, as ratios to the peers in the same run.
 
-    MTKIT_TEST_DATA=DIR python benchmarks/scoring.py [metrics|ter|compare|small|scale|command|full]
+    MTKIT_TEST_DATA=DIR python benchmarks/scoring.py [PART...]
 
 Times are CPU seconds on one core. `full` waits for sacreBLEU's TER on 15 systems, which takes
 minutes. The compiled peers get an environment of their own, on Python 3.12 or later (see --python).
@@ -12,15 +12,18 @@ import random
 import sys
 import time
 
-from harness import HERE, chosen, mtkit, one_core, peer, run, wmt_files, work_folder
+from harness import HERE, chosen, mtkit, one_core, peer, run, spliced, wmt_files, work_folder
 from scoring_peers import COMPILED, LIBRARIES
 
 from mtkit.formats.text import read_lines, write_lines
-from mtkit.metrics import Scorer, compare
+from mtkit.metrics import Scorer, compare, pairwise
 
 WORK = work_folder("scoring")
 ONE_THREAD = dict.fromkeys(("RAYON_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
-REQUIREMENTS = "bleuscore==0.2.0 sacrebleu-mojo==0.2.4 rapidfuzz werx==0.3.1 rouge-score-rs==0.2.1"
+REQUIREMENTS = (
+    "bleuscore==0.2.0 sacrebleu-mojo==0.2.4 rapidfuzz werx==0.3.1 rouge-score-rs==0.2.1 "
+    "fastchrf==0.2.1"
+)
 RIVALS = {
     "sacrebleu": ["bleuscore", "mojo-bleu"],
     "chrf": ["mojo-chrf"],
@@ -103,6 +106,35 @@ def ter():
         race(label, "ter", ["ter"], paths[:2] if "23" in label or "para" in label else paths)
 
 
+def ribes():
+    for label, paths in corpora().items():
+        race(label, "ribes", ["ribes"], paths[:4])
+
+
+def pairs():
+    """Candidates as a model samples them: halves of real systems' translations of one segment."""
+    path = WORK / "candidates.txt"
+    for label, paths in list(corpora().items())[:2]:
+        outputs = [read_lines(each)[7] for each in paths[1:]]
+        words, draw = " ".join(outputs).split(), random.Random(0)
+        for count in 128, 1024:
+            lines = [
+                " ".join(
+                    word if draw.random() < 0.9 else draw.choice(words) for word in line.split()
+                )
+                for line in spliced(outputs, count)
+            ]
+            write_lines(path, lines)
+            theirs = json.loads(peers(["fastchrf"], [path, path], 1 + (count < 500)).output)
+            (mean,), seconds = theirs["fastchrf"]["scores"], theirs["fastchrf"]["seconds"]
+            ours, scores = best_time(lambda lines=lines: pairwise(lines, recipe="raw"), 3)
+            print(
+                f"{label:12} {count:5} candidates, {len(set(lines))} different: fastchrf "
+                f"{seconds:.3f} s, pairwise {ours:.4f} s, {seconds / ours:.1f}x, means within "
+                f"{abs(scores.mean() - mean):.0e}"
+            )
+
+
 def comparing():
     scoring, results = in_process(wmt_files("wmt23-zh-en", "zh-en"), LIBRARIES, "standard")
     for test in ("bootstrap", "randomization"):
@@ -154,6 +186,8 @@ def scale():
 PARTS = {
     "metrics": metrics,
     "ter": ter,
+    "ribes": ribes,
+    "pairwise": pairs,
     "compare": comparing,
     "small": small,
     "scale": scale,

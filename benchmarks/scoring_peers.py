@@ -40,6 +40,20 @@ def nltk_gleu(references):
     return lambda lines: 100 * corpus_gleu(words, [line.split() for line in lines])
 
 
+def nltk_ribes(references):
+    from nltk.translate.ribes_score import corpus_ribes
+
+    words = [[reference.split()] for reference in references]
+    return lambda lines: 100 * corpus_ribes(words, [line.split() for line in lines])
+
+
+def fastchrf(references):
+    """The mean over all pairs of a file's lines."""
+    from fastchrf import pairwise_chrf
+
+    return lambda lines: sum(map(sum, pairwise_chrf([lines], [lines])[0])) / len(lines) ** 2
+
+
 def jiwer_wer(references):
     import jiwer
 
@@ -112,10 +126,12 @@ LIBRARIES = {
     "chrf++": sacrebleu_metric("CHRF", word_order=2),
     "gleu": nltk_gleu,
 }
+OTHERS = {"ribes": nltk_ribes}
 COMPILED = {
     "bleuscore": bleuscore,
     "mojo-bleu": mojo("corpus_bleu"),
     "mojo-chrf": mojo("corpus_chrf"),
+    "fastchrf": fastchrf,
     "rapidfuzz": rapidfuzz,
     "werx": werx,
     "rouge-score-rs": rouge_score_rs,
@@ -130,7 +146,7 @@ def main(names, repeats, *paths):
     references, *systems = map(read, paths)
     report = {}
     for name in names.split(","):
-        prepare, times = (LIBRARIES | COMPILED)[name], []
+        prepare, times = (LIBRARIES | OTHERS | COMPILED)[name], []
         prepare(references[:1])  # Imports are not charged to the metric.
         for _ in range(int(repeats)):
             start = time.process_time()

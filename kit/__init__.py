@@ -13,6 +13,7 @@ from .base.lazy import lazy_names
 
 if TYPE_CHECKING:
     from mtkit.metrics import Scorer as Scorer
+    from mtkit.metrics import compute_metrics as compute_metrics
     from mtkit.metrics import pairwise as pairwise
     from mtkit.metrics import score as score
 

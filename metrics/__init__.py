@@ -25,5 +25,6 @@ if TYPE_CHECKING:
     from .significance import Comparison as Comparison
     from .significance import compare as compare
     from .significance import rank_ranges as rank_ranges
+    from .trainers import compute_metrics as compute_metrics
 
 __all__, __getattr__, __dir__ = lazy_names(__name__, __file__)

@@ -74,6 +74,11 @@ class Mean(Metric):
         return dict(zip(self.parts, 100 * ratio(sums[1:-1], sums[-1]), strict=True))
 
 
+def brevity_penalty(found: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    """From the lengths of the hypothesis and of the reference."""
+    return np.where(found < wanted, np.exp(1 - ratio(wanted, found)) * (found > 0), 1.0)
+
+
 def f_score(precision: np.ndarray, recall: np.ndarray, beta: int = 1) -> np.ndarray:
     return ratio((1 + beta**2) * precision * recall, beta**2 * precision + recall)
 

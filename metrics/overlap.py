@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from .base import Metric, WordMetric, columns, f_score, ratio
+from .base import Metric, WordMetric, brevity_penalty, columns, f_score, ratio
 from .batch import Batch
+from .named_tokenizers import named_tokenizer
 from .recipes import Recipe
 from .tokenizers import CHARACTERS, CHRF_WORDS, Steps
 
@@ -42,7 +43,7 @@ class Bleu(WordMetric):
         return {
             **{f"bleu_{order}": self._cumulative(sums, order) for order in orders},
             **{f"precision_{order}": precisions[order - 1] for order in orders},
-            "brevity_penalty": self._brevity_penalty(sums),
+            "brevity_penalty": brevity_penalty(sums[0], sums[1]),
             "hypothesis_length": sums[0],
             "reference_length": sums[1],
         }
@@ -54,13 +55,10 @@ class Bleu(WordMetric):
             matches = np.where(empty, 0.5 ** np.cumsum(empty, axis=-1), matches)
         return ratio(matches, totals)
 
-    def _brevity_penalty(self, sums: np.ndarray) -> np.ndarray:
-        found, wanted = sums[..., 0], sums[..., 1]
-        return np.where(found < wanted, np.exp(1 - ratio(wanted, found)) * (found > 0), 1.0)
-
     def _cumulative(self, sums: np.ndarray, orders: Any) -> np.ndarray:
         weights = (np.arange(WORD_ORDERS) < orders) / orders
-        return 100 * self._brevity_penalty(sums) * (self._precisions(sums) ** weights).prod(axis=-1)
+        penalty = brevity_penalty(sums[..., 0], sums[..., 1])
+        return 100 * penalty * (self._precisions(sums) ** weights).prod(axis=-1)
 
 
 class SacreBleu(Bleu):
@@ -71,6 +69,16 @@ class SacreBleu(Bleu):
 
     def tokenizer(self, recipe: Recipe) -> Steps:
         return recipe.sacrebleu_tokenizer
+
+
+class SpBleu(SacreBleu):
+    """BLEU on the pieces of a SentencePiece model (Goyal et al. 2022)."""
+
+    title = "spBLEU"
+    default_model = "flores200"
+
+    def tokenizer(self, recipe: Recipe) -> Steps:
+        return named_tokenizer(self.model_name)
 
 
 class Chrf(Metric):

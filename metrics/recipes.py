@@ -6,6 +6,7 @@ from functools import partial
 from mtkit.base.errors import unknown
 from mtkit.base.languages import is_unspaced, language_code, language_script, target_tag
 
+from .named_tokenizers import named_tokenizer
 from .normalization import PERSO_ARABIC, unify
 from .settings import Settings
 from .tokenizers import (
@@ -76,6 +77,10 @@ def make_recipe(settings: Settings) -> Recipe:
         from .indictrans2 import preparation
 
         text, sacrebleu = (preparation(code, script),), ()
+    if settings.tokenize:
+        sacrebleu = named_tokenizer(str(settings.tokenize))
+        # For these metrics, `intl` is always the padded one.
+        words = (INTERNATIONAL,) if step_names(sacrebleu) == INTERNATIONAL.name else sacrebleu
     if settings.lowercase:
         text += (LOWERCASE,)
     rouge = (*splitter, LOWERCASE, LETTER_RUNS)

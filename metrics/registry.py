@@ -25,7 +25,10 @@ DEFAULT_METRICS = {
     "chrf++": ("overlap", "ChrfPlusPlus"),
     "gleu": ("overlap", "Gleu"),
 }
-BUILT_IN = DEFAULT_METRICS | {}
+BUILT_IN = DEFAULT_METRICS | {
+    "ribes": ("ribes", "Ribes"),
+    "spbleu": ("overlap", "SpBleu"),
+}
 _OTHER_SPELLINGS = {"rougel": "rouge-l", "rouge_l": "rouge-l", "chrfpp": "chrf++"}
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,20 +14,20 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Score:
-    """One metric's score in percent, with the per-segment statistics [segments, k] behind it."""
+@dataclass(frozen=True, eq=False)
+class Score(float):
+    """One metric's score in percent, with the per-segment statistics [segments, k] behind it.
+
+    It rounds, compares and adds as its number does.
+    """
 
     score: float
     signature: str
     details: dict[str, float]
-    statistics: np.ndarray = field(repr=False, compare=False)
+    statistics: np.ndarray = field(repr=False)
 
-    def __float__(self) -> float:
-        return self.score
-
-    def __format__(self, specification: str) -> str:
-        return format(self.score, specification) if specification else str(self)
+    def __new__(cls, score: float, *_: Any, **__: Any) -> Self:
+        return super().__new__(cls, score)
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,6 +54,10 @@ class Result(Mapping[str, Score]):
         scores = [f"{metric}={score:.2f}" for metric, score in self.scores.items()]
         return f"Result({', '.join([repr(self.name), *scores] if self.name else scores)})"
 
+    def to_dict(self) -> dict[str, float]:
+        """Plain numbers by metric, for JSON or a training log."""
+        return {metric: score.score for metric, score in self.scores.items()}
+
     def segment_scores(self) -> dict[str, np.ndarray]:
         return {
             metric: get_metric(metric).segment_scores(score.statistics)
@@ -76,6 +80,6 @@ def to_frame(results: Iterable[Result]) -> pd.DataFrame:
 
     results = list(results)
     return pd.DataFrame(
-        [{metric: score.score for metric, score in result.scores.items()} for result in results],
+        [result.to_dict() for result in results],
         index=pd.Index([result.name for result in results], name="system"),
     )

@@ -15,6 +15,8 @@ class Settings:
     recipe: How text is prepared: "standard", "raw" to reproduce WMT's tables, or "indictrans2".
     lowercase: Ignore letter case in every metric.
     meteor_synonyms: Let METEOR match English synonyms. It needs WordNet.
+    tokenize: One of sacreBLEU's tokenizers, or the file of a SentencePiece model, in place of the
+        recipe's. chrF, ROUGE-L and spBLEU keep their own.
     """
 
     language: str | None = None
@@ -22,6 +24,7 @@ class Settings:
     recipe: str = "standard"
     lowercase: bool = False
     meteor_synonyms: bool = False
+    tokenize: str | None = None
 
     def __post_init__(self) -> None:
         given = self.metrics

@@ -35,7 +35,7 @@ def apply_steps(steps: Steps, segment: str) -> str:
 
 
 @cache
-def _sacrebleu_tokenizer(name: str) -> Any:
+def sacrebleu_tokenizer(name: str) -> Any:
     from sacrebleu.metrics import BLEU
 
     return BLEU(tokenize=name).tokenizer
@@ -45,7 +45,7 @@ def _sacrebleu(name: str, segment: str) -> str:
     """Run one of sacreBLEU's tokenizers on the padded text."""
     from sacrebleu.tokenizers.tokenizer_re import TokenizerRegexp
 
-    tokenizer = _sacrebleu_tokenizer(name)
+    tokenizer = sacrebleu_tokenizer(name)
     tokens: str = tokenizer(f" {segment} ")
     tokenizer.__call__.cache_clear()  # These caches would hold on to 65,536 whole word lists.
     TokenizerRegexp.__call__.cache_clear()

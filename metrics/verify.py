@@ -15,7 +15,7 @@ from typing import Any
 from .recipes import Recipe, step_names
 from .results import Result
 from .scorer import Scorer
-from .tokenizers import Steps, apply_steps
+from .tokenizers import CHARACTERS, MTEVAL_13A, Steps, apply_steps
 
 TOLERANCE = 1e-9
 
@@ -66,7 +66,7 @@ class Verification:
                 f"{sum(check.passed for check in checks)} of {len(checks)} scores verified with "
                 f"{libraries}; the largest difference is {max(c.difference for c in checks):.0e}."
             )
-        if others := [metric for metric in self.metrics if metric not in LIBRARIES]:
+        if others := sorted(set(self.metrics) - {check.metric for check in checks}):
             sentences.append(f"Not verified, for want of a reference library: {', '.join(others)}.")
         return " ".join(sentences)
 
@@ -79,12 +79,13 @@ def verify(scorer: Scorer, hypotheses: Iterable[str], result: Result | None = No
         (line, [reference for reference in references if reference])
         for line, *references in zip(lines, *scorer.references, strict=True)
     ]
-    return [
-        Check(name, f"{library} {version(library)}", score.score, recompute(pairs, scorer.recipe))
-        for name, score in result.scores.items()
-        if name in LIBRARIES
-        for library, recompute in [LIBRARIES[name]]
-    ]
+    checks = []
+    for name, score in result.scores.items():
+        if (kind := name.partition(":")[0]) in LIBRARIES:
+            library, recompute = LIBRARIES[kind]
+            expected = recompute(pairs, scorer.recipe, scorer.metrics[name])
+            checks.append(Check(name, f"{library} {version(library)}", score.score, expected))
+    return checks
 
 
 def _prepare(pairs: Pairs, steps: Steps) -> Pairs:
@@ -107,32 +108,30 @@ def _sacrebleu(pairs: Pairs, steps: Steps, metric: str, **options: Any) -> float
     return getattr(sacrebleu, metric)(**options).corpus_score(lines, files).score
 
 
-def _bleu(pairs: Pairs, recipe: Recipe) -> float:
-    return _sacrebleu(
-        pairs, recipe.words, "BLEU", tokenize="none", smooth_method="none", force=True
-    )
+def _bleu(pairs: Pairs, recipe: Recipe, metric: Any) -> float:
+    steps, tokenizer = metric.steps(recipe), "none"
+    # Where we run one of its tokenizers word by word, sacreBLEU runs it in its own way here.
+    if metric.tokenizer(recipe) in ((MTEVAL_13A,), (CHARACTERS,)):
+        steps, tokenizer = recipe.text, step_names(metric.tokenizer(recipe))
+    options = {"tokenize": tokenizer, "smooth_method": metric.smoothing, "force": True}
+    return _sacrebleu(pairs, steps, "BLEU", **options)
 
 
-def _smoothed_bleu(pairs: Pairs, recipe: Recipe) -> float:
-    tokenizer = step_names(recipe.sacrebleu_tokenizer)
-    return _sacrebleu(pairs, recipe.text, "BLEU", tokenize=tokenizer, force=True)
+def _chrf(pairs: Pairs, recipe: Recipe, metric: Any) -> float:
+    return _sacrebleu(pairs, recipe.text, "CHRF", word_order=metric.word_orders)
 
 
-def _chrf(pairs: Pairs, recipe: Recipe, word_order: int = 0) -> float:
-    return _sacrebleu(pairs, recipe.text, "CHRF", word_order=word_order)
-
-
-def _ter(pairs: Pairs, recipe: Recipe) -> float:
+def _ter(pairs: Pairs, recipe: Recipe, _: Any) -> float:
     return _sacrebleu(pairs, recipe.words, "TER")
 
 
-def _gleu(pairs: Pairs, recipe: Recipe) -> float:
+def _gleu(pairs: Pairs, recipe: Recipe, _: Any) -> float:
     from nltk.translate.gleu_score import corpus_gleu
 
     return 100 * corpus_gleu(*zip(*_split(pairs, recipe), strict=True))
 
 
-def _meteor(pairs: Pairs, recipe: Recipe) -> float:
+def _meteor(pairs: Pairs, recipe: Recipe, _: Any) -> float:
     from nltk.translate.meteor_score import meteor_score
 
     from .wordnet import load_wordnet
@@ -141,7 +140,7 @@ def _meteor(pairs: Pairs, recipe: Recipe) -> float:
     return 100 * fmean(meteor_score(*pair, wordnet=wordnet) for pair in _split(pairs, recipe))
 
 
-def _wer(pairs: Pairs, recipe: Recipe) -> float:
+def _wer(pairs: Pairs, recipe: Recipe, _: Any) -> float:
     import jiwer
 
     def merit(line: str, reference: str) -> tuple[int, int]:
@@ -155,7 +154,7 @@ def _wer(pairs: Pairs, recipe: Recipe) -> float:
     return 100 * jiwer.wer(chosen, [line for line, _ in pairs])
 
 
-def _rouge_l(pairs: Pairs, recipe: Recipe) -> float:
+def _rouge_l(pairs: Pairs, recipe: Recipe, _: Any) -> float:
     from rouge_score.rouge_scorer import RougeScorer
 
     rouge = RougeScorer(["rougeL"], tokenizer=SimpleNamespace(tokenize=str.split))
@@ -163,14 +162,15 @@ def _rouge_l(pairs: Pairs, recipe: Recipe) -> float:
     return 100 * fmean(rouge.score_multi(found, line)["rougeL"].fmeasure for line, found in pairs)
 
 
-LIBRARIES: dict[str, tuple[str, Callable[[Pairs, Recipe], float]]] = {
+LIBRARIES: dict[str, tuple[str, Callable[[Pairs, Recipe, Any], float]]] = {
     "bleu": ("sacrebleu", _bleu),
-    "sacrebleu": ("sacrebleu", _smoothed_bleu),
+    "sacrebleu": ("sacrebleu", _bleu),
+    "spbleu": ("sacrebleu", _bleu),
     "meteor": ("nltk", _meteor),
     "ter": ("sacrebleu", _ter),
     "wer": ("jiwer", _wer),
     "rouge-l": ("rouge-score", _rouge_l),
     "chrf": ("sacrebleu", _chrf),
-    "chrf++": ("sacrebleu", partial(_chrf, word_order=2)),
+    "chrf++": ("sacrebleu", _chrf),
     "gleu": ("nltk", _gleu),
 }

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from mtkit.metrics import Comparison, Result, Scorer, compare, get_metric, to_frame
 from mtkit.metrics.significance import DEFAULT_SEED, check_test
 
@@ -123,12 +125,17 @@ class Evaluation:
             tables = [stack(["Metric"], by_metric)] if csv else list(by_metric.values())
         else:
             rows: list[list[Cell]] = [
-                [result.name, *(score.score for score in result.scores.values())]
-                for result in self.results
+                [result.name, *result.to_dict().values()] for result in self.results
             ]
             tables = [Table([Column("System"), *self._score_columns(format)], rows)]
         tables[-1] = replace(tables[-1], notes=list(self._notes()))
         return "\n".join(table.render(format) for table in tables)
+
+    def numbers(self, *, segments: bool = False) -> str:
+        """Bare scores: a line for each system or segment, with tabs between metrics."""
+        tables = (r.segment_scores() if segments else r.to_dict() for r in self.results)
+        rows = (row for table in tables for row in np.column_stack(list(table.values())))
+        return "".join("\t".join(f"{score:.2f}" for score in row) + "\n" for row in rows)
 
     def _scores_json(self, system: int, segments: bool) -> Iterator[tuple[str, dict[str, Any]]]:
         checks = self.verification.systems[system][1] if self.verification else ()

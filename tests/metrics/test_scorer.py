@@ -1,6 +1,7 @@
 """The Python interface."""
 
 import doctest
+import json
 import re
 import subprocess
 import sys
@@ -91,6 +92,14 @@ def test_a_result_is_a_mapping_of_scores_that_format_as_numbers():
     result = mtkit.score(HYPOTHESES, REFERENCES, metrics="wer,chrf")
     assert {name: f"{score:.0f}" for name, score in result.items()}["wer"] == "47"
     assert ("chrF" in result, "bleu" in result, len(result)) == (True, False, 2)
+
+
+def test_a_score_is_a_number():
+    result = mtkit.score(HYPOTHESES, REFERENCES, metrics="wer,chrf")
+    wer = result["wer"]
+    assert (round(wer, 1), wer < result["chrf"], wer > 46, wer - 700 / 15) == (46.7, True, True, 0)
+    assert json.loads(json.dumps(dict(result))) == result.to_dict()
+    assert {type(value) for value in result.to_dict().values()} == {float}
 
 
 def test_several_systems_show_and_compare_themselves():

@@ -3,7 +3,8 @@ import pytest
 from scipy import stats
 
 from mtkit.base.errors import InputError
-from mtkit.metrics import Scorer, compare, metric_names, rank_ranges, score
+from mtkit.metrics import Scorer, compare, rank_ranges, score
+from mtkit.metrics.registry import DEFAULT_METRICS
 
 TESTS = ["bootstrap", "randomization"]
 
@@ -16,7 +17,7 @@ def results(read):
 
 
 @pytest.mark.parametrize("test", TESTS)
-@pytest.mark.parametrize("metric", metric_names())
+@pytest.mark.parametrize("metric", DEFAULT_METRICS)
 def test_real_systems(results, metric, test):
     weak, strong, _ = (result[metric].statistics for result in results)
     one_line_changed = np.vstack([weak[:1], strong[1:]])
