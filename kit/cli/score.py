@@ -28,8 +28,8 @@ Metrics = Annotated[
         "--metric",
         "-m",
         metavar="METRIC",
-        help="bleu, sacrebleu, meteor, ter, wer, rouge-l, chrf, chrf++, gleu or a plug-in. "
-        "Repeat for several.",
+        help="bleu, sacrebleu, meteor, ter, wer, rouge-l, chrf, chrf++, gleu; also ribes, "
+        "spbleu[:MODEL] or a plug-in. Repeat for several.",
     ),
 ]
 Recipe = Annotated[
@@ -38,6 +38,14 @@ Recipe = Annotated[
 Lowercase = Annotated[bool, Option("--lowercase", help="Ignore letter case in every metric.")]
 Synonyms = Annotated[
     bool, Option("--meteor-synonyms", help="Let METEOR match English synonyms. Needs WordNet.")
+]
+Tokenize = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="Split words as sacreBLEU does (13a, intl, char, zh, ja-mecab, flores200, …), or by "
+        "a SentencePiece model's file.",
+    ),
 ]
 
 
@@ -54,6 +62,7 @@ def score(
     recipe: Recipe = "standard",
     lowercase: Lowercase = False,
     meteor_synonyms: Synonyms = False,
+    tokenize: Tokenize = None,
     compare: Annotated[
         bool, Option("--compare", help="Add 95% intervals, paired tests and rank ranges.")
     ] = False,
@@ -76,11 +85,14 @@ def score(
         bool,
         Option("--verify", help="Recompute with the reference libraries; fail on a difference."),
     ] = False,
+    bare: Annotated[
+        bool, Option("--score-only", "-b", help="Print only numbers: a line for each system.")
+    ] = False,
     format: OutputFormat = Format.TABLE,
 ) -> None:
-    """Score translations against references: one segment a line, or WMT's XML or SGML.
+    """Score translations against references: one segment a line, a table, or a WMT file.
 
-    By default it gives all nine metrics.
+    By default it gives the first nine metrics.
 
     mtkit score output.en --ref test.en -l bn-en
     mtkit score baseline.en mine.en --ref test.en -m chrf++ -m bleu --compare
@@ -95,10 +107,12 @@ def score(
             "A table shows either lines (--segments) or systems (--compare, --details). "
             "Run them apart, or add --format json."
         )
+    if bare and (compare or details or format != Format.TABLE):
+        raise InputError("-b prints only scores. Leave it out to compare, or for another format.")
     sampling = ((test or "bootstrap").lower(), samples, DEFAULT_SEED if seed is None else seed)
     check_test(*sampling)
 
-    settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms)
+    settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms, tokenize)
     evaluation = mtkit.score_files(hypotheses or "-", references, source=source, settings=settings)
     for warning in evaluation.warnings:
         say(f"Warning: {warning}")
@@ -108,9 +122,12 @@ def score(
         if sys.stderr.isatty():
             say("Recomputing with the reference libraries, which are slow.")
         evaluation = evaluation.verified()
-        if format in (Format.CSV, Format.JSON):
+        if bare or format in (Format.CSV, Format.JSON):
             say(evaluation.verdict())
-    sys.stdout.write(evaluation.render(format, segments=segments, details=details))
+    if bare:
+        sys.stdout.write(evaluation.numbers(segments=segments))
+    else:
+        sys.stdout.write(evaluation.render(format, segments=segments, details=details))
     if evaluation.verification and (differences := evaluation.verification.differences):
         sys.exit("\n".join(f"Error: {difference}" for difference in differences))
 
@@ -134,6 +151,7 @@ def analyze(
     recipe: Recipe = "standard",
     lowercase: Lowercase = False,
     meteor_synonyms: Synonyms = False,
+    tokenize: Tokenize = None,
 ) -> None:
     """Write an HTML page on where systems differ: by length, word, n-gram and segment.
 
@@ -145,7 +163,7 @@ def analyze(
         hypotheses,
         references,
         output,
-        settings=Settings(language, metrics, recipe, lowercase, meteor_synonyms),
+        settings=Settings(language, metrics, recipe, lowercase, meteor_synonyms, tokenize),
         source=source,
         training=train,
         examples=examples,

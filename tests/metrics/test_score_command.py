@@ -165,6 +165,13 @@ def test_json_with_everything(folder, cli):
     assert re.search(r"18 of 18 .* jiwer \d.* nltk \d.* rouge-score \d.* sacrebleu \d", done.stderr)
 
 
+def test_bare_numbers(folder, cli):
+    options = ["--ref", "ref.en", "-m", "wer,ribes", "-b", "--tokenize", "none"]
+    assert cli("score", "heron.en", "ref.en", *options).stdout == "54.55\t64.86\n0.00\t100.00\n"
+    lines = score_files("heron.en", "ref.en", metrics="wer").numbers(segments=True)
+    assert lines == "20.00\n100.00\n0.00\n"
+
+
 def test_the_command_fails_when_a_library_disagrees(folder, cli):
     patch = "import jiwer\njiwer.wer = lambda *sides: 0.25\n"
     (folder / "sitecustomize.py").write_text(patch, encoding="utf-8")
