@@ -19,6 +19,8 @@ from .data_cards import DataCard, Download, load_card
 ATTEMPTS = 4
 _TIMEOUT_SECONDS = 30
 _PAUSE_SECONDS = 0.25
+_MAX_PAUSE_SECONDS = 60
+_TRY_AGAIN = (408, 429)  # A timeout and too many requests, besides the server's own errors.
 
 # Called with a file's name, the bytes so far, and the total if it is known.
 Progress = Callable[[str, int, int | None], None]
@@ -66,13 +68,16 @@ def _fetch_file(
         try:
             _download(client, file, part, tag, progress)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            status = error.response.status_code if isinstance(error, httpx.HTTPStatusError) else 0
-            if attempt == ATTEMPTS or 0 < status < 500:
+            answer = error.response if isinstance(error, httpx.HTTPStatusError) else None
+            status = answer.status_code if answer else 0
+            if attempt == ATTEMPTS or (0 < status < 500 and status not in _TRY_AGAIN):
                 raise InputError(
                     f"{file.url}: {f'the server answered {status}' if status else error}. "
                     f"Run the command again to resume, or save the file yourself as {path}."
                 ) from None
-            time.sleep(_PAUSE_SECONDS * attempt)
+            asked = answer.headers.get("Retry-After", "") if answer else ""
+            pause = float(asked) if asked.isdecimal() else _PAUSE_SECONDS * attempt
+            time.sleep(min(pause, _MAX_PAUSE_SECONDS))
             continue
         tag.unlink(missing_ok=True)
         if _matches(part, file):

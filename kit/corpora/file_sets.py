@@ -13,9 +13,10 @@ from ..formats.archive import is_litter, is_note, members, suffix_of, zip_files
 from ..formats.detection import format_by_name
 from ..formats.text import MAX_FILE_BYTES, read_bytes
 
-# What follows the prefix: `.bn`, `_bangla.txt`, `.bn-en.en.2`, `-ref.de.sgm`, `.ref.A.hi.gz`.
+# What follows the prefix: `.bn`, `_bangla.txt`, `.bn-en.en.2`, `-ref.de.sgm`, `.ref.refA.hi.gz`.
 _ENDING = re.compile(
-    r"[._-](?:(?P<pair>[a-z]{2,3}(?:_[a-z]{4})?-[a-z]{2,3}(?:_[a-z]{4})?)[._])?(?:(?:src|ref)(?P<name>\.?\w)?\.)?"
+    r"[._-](?:(?P<pair>[a-z]{2,3}(?:_[a-z]{4})?-[a-z]{2,3}(?:_[a-z]{4})?)[._])?"
+    r"(?:(?:src|ref)(?P<name>\.?(?:ref)?\w)?\.)?"
     r"(?P<language>[a-z]{2,20}(?:_[a-z]{2,4})?)(?:[._-]?(?:ref)?(?P<number>\d{1,3}))?"
     r"(?:\.txt|\.sgml?)?(?:\.gz)?",
     re.IGNORECASE,

@@ -1,8 +1,10 @@
 import gzip
 import hashlib
+import re
 import shlex
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
@@ -13,6 +15,7 @@ from mtkit.corpora import fetching
 from mtkit.corpora.data_cards import card_names, load_card
 from mtkit.corpora.fetching import fetch
 from mtkit.corpora.release import release
+from mtkit.formats.text import read_bytes
 from mtkit.task import Task
 
 BODY = bytes(range(256)) * 400
@@ -27,9 +30,10 @@ class Handler(BaseHTTPRequestHandler):
         resumes = asked and server.resumes and self.headers.get("If-Range", tag) == tag
         start = int(asked[6:-1]) if resumes else 0
         status = {"/moved": 302, "/absent": 404}.get(self.path, 206 if start else 200)
+        status = server.refusals.pop() if server.refusals else status
         self.send_response(416 if start >= len(server.body) else status)
         body = server.body[start:]
-        headers = {"ETag": tag, "Content-Length": len(body), "Location": "/file"}
+        headers = {"ETag": tag, "Content-Length": len(body), "Location": "/file", "Retry-After": 7}
         headers["Content-Type"] = "text/html" if self.path == "/page" else "text/plain"
         headers["Content-Range"] = f"bytes {start}-{len(server.body) - 1}/{len(server.body)}"
         for key, value in headers.items():
@@ -47,6 +51,7 @@ def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.body, server.cut, server.resumes, server.ranges = BODY, None, True, []
+        server.refusals = []
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -105,6 +110,14 @@ def test_a_wrong_file_is_not_kept(card, folder, path, content, message):
     assert not list(folder.glob("*a.txt*"))
 
 
+@pytest.mark.parametrize("status", [408, 429, 503])
+def test_a_busy_server_is_asked_again_when_it_says(card, server, folder, monkeypatch, status):
+    pauses = []
+    monkeypatch.setattr(fetching, "time", SimpleNamespace(sleep=pauses.append))
+    server.refusals = [status] * 2
+    assert fetch(card(), folder)[0].path.read_bytes() == BODY and pauses == [7, 7]
+
+
 def test_a_file_of_the_users_is_not_overwritten(card, tmp_path):
     (tmp_path / "a.txt").write_text("mine")
     with pytest.raises(InputError, match="there already"):
@@ -136,16 +149,17 @@ def run_commands(name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in card_names() if any(file.sha256 for file in load_card(name).files)]
+    "name", ["wmt23-zh-en", *(n for n in card_names() if any(f.sha256 for f in load_card(n).files))]
 )
 def test_a_cards_checksums_and_command_fit_the_real_files(data, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     (tmp_path / name).mkdir()
     for file in load_card(name).files:
-        copy = data / COPIES.get(name, name) / file.name
-        packed = copy.with_name(f"{copy.name}.gz")
-        content = copy.read_bytes() if copy.exists() else gzip.decompress(packed.read_bytes())
-        assert hashlib.sha256(content).hexdigest() == file.sha256
+        # The dev set stands in for a training set of which there is no copy.
+        copied = file.name if file.sha256 else re.sub(r"^train|^SUPara0.8M", "*dev", file.name)
+        [copy] = (data / COPIES.get(name, name)).rglob(f"{copied}*")
+        content = read_bytes(copy)
+        assert file.sha256 in (None, hashlib.sha256(content).hexdigest())
         (tmp_path / name / file.name).write_bytes(content)
     run_commands(name)
     assert f"{len(Task.open('task').track().sources('test')):,} test" in load_card(name).size
