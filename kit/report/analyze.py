@@ -11,7 +11,7 @@ from mtkit.metrics.settings import DEFAULTS, Settings
 from ..base.atomic import write_text
 from ..base.errors import InputError
 from ..base.outputs import check_output
-from ..formats.text import drop_surplus_blanks, read_lines
+from ..formats.text import read_lines
 from ..render.html import render
 from ..scoring.evaluation import Evaluation
 from ..scoring.files import File, Files
@@ -43,18 +43,14 @@ def analyze(
     check_output(output, ".html", ".htm")
     if not 0 <= examples <= MAX_EXAMPLES:
         raise InputError(f"Ask for 0 to {MAX_EXAMPLES} examples, not {examples}.")
-    sources, targets = (read_lines(Path(path)) if path else None for path in (source, training))
+    targets = read_lines(Path(training)) if training else None
     if targets is not None and not any(map(str.strip, targets)):
         raise InputError(f"{training} is empty. Name the target side of the training set.")
     settings = replace(settings, **options)
     metrics = settings.metrics or DEFAULT_METRICS
-    evaluation = score_files(hypotheses, references, settings=settings, metrics=metrics)
-    count = len(evaluation.hypotheses[0])
-    if sources is not None and len(sources := drop_surplus_blanks(sources, count)) != count:
-        raise InputError(
-            f"{source} has {len(sources):,} lines, but the reference has {count:,}. "
-            "Name the source that was translated."
-        )
+    evaluation = score_files(
+        hypotheses, references, source=source, settings=settings, metrics=metrics
+    )
     names = short_names([result.name for result in evaluation.results])
     systems = [
         System(name, lines, {metric: each.statistics for metric, each in result.scores.items()})
@@ -67,7 +63,7 @@ def analyze(
         evaluation.scorer.references,
         evaluation.scorer.signatures,
         evaluation.scorer.settings,
-        sources=sources,
+        sources=evaluation.scorer.source,
         training=targets,
         examples=examples,
     )

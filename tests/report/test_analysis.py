@@ -173,7 +173,7 @@ def test_one_blank_system_still_gives_a_page(tmp_path):
     ("options", "message"),
     [
         ({"output": "ref"}, "analysis.html"),
-        ({"source": "short"}, "short has 1 lines, but the reference has 2"),
+        ({"source": "short"}, "short has 1 line, but .* has 2"),
         ({"training": "missing"}, "no such file"),
         ({"examples": -1}, "examples"),
     ],
