@@ -1,7 +1,6 @@
 """The manual is true: its links lead somewhere, and its guides run as they are written."""
 
 import csv
-import io
 import re
 import runpy
 import shlex
@@ -86,7 +85,7 @@ def test_an_organizer_and_a_participant_follow_their_guides(data, cli, tmp_path)
         script = "".join(blocks(ROOT / "docs" / guide, "sh"))
         script = re.sub(r"--minutes \d+", "--minutes 0.1", script)
         for line in script.replace("https://task.example.org", url).splitlines():
-            program, *arguments = shlex.split(line.partition(" > ")[0])
+            program, *arguments = shlex.split(line)
             if program == "python":
                 zipfile.ZipFile(folder / arguments[-2]).extractall(folder / arguments[-1])
             elif arguments[0] == "serve":
@@ -95,7 +94,7 @@ def test_an_organizer_and_a_participant_follow_their_guides(data, cli, tmp_path)
             elif program == "mtkit":
                 printed = cli(*arguments, cwd=folder, env={"MTKIT_TOKEN": token}).stdout
                 if "--from" in arguments:
-                    token = next(csv.DictReader(io.StringIO(printed)))["Token"]
+                    token = next(csv.DictReader(read_lines(folder / arguments[-1])))["Token"]
                 if arguments[:2] == ["results", url]:
                     assert "egret" in printed
                     assert "chrF" not in printed

@@ -38,8 +38,7 @@ def show(card: Card) -> None:
 def fetch(
     card: Card,
     output: Annotated[
-        Path | None,
-        output_option("DIR", "Where to put it.  [default: the card's name]"),
+        Path | None, output_option("DIR", "Where to put it.  [default: the card's name]")
     ] = None,
 ) -> None:
     """Download a public corpus. A second run resumes, and checksums are verified.

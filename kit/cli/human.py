@@ -7,17 +7,15 @@ from typer import Argument, Option, Typer
 
 import mtkit
 
-from .options import Folder, Format, OneTrack, OutputFormat
+from .options import Folder, Format, OneTrack, OutputFormat, TheTrack, say
 
 if TYPE_CHECKING:
     from ..human.rounds import Round
     from ..task import Task
 
-from .options import say
 
 app = Typer()
 
-TrackName = Annotated[str | None, Option("--track", help="Needed if there are several.")]
 Number = Annotated[
     int | None,
     Option("--round", help="By default the open round, or else the one on the leaderboard."),
@@ -58,7 +56,7 @@ def _show_closed(task: "Task", round: "Round") -> None:
 @app.command()
 def start(
     folder: Folder,
-    track: TrackName = None,
+    track: TheTrack = None,
     raters: Annotated[
         list[str] | None,
         Option(
@@ -114,7 +112,7 @@ def add_rater(
     folder: Folder,
     name: Annotated[str, Argument(metavar="NAME", help="The new rater.")],
     like: Annotated[str, Option(metavar="NAME", help="Whose items the new rater gets.")],
-    track: TrackName = None,
+    track: TheTrack = None,
     number: Number = None,
 ) -> None:
     """Stand in for a rater who left or failed the controls.
@@ -132,7 +130,7 @@ def add_rater(
 def export_sheets(
     folder: Folder,
     out: Annotated[Path, Option("--out", "-o", help="A folder for the spreadsheets.")],
-    track: TrackName = None,
+    track: TheTrack = None,
     number: Number = None,
     rater: Annotated[str | None, Option(metavar="NAME", help="Only this rater's.")] = None,
     format: Annotated[str, Option(help="xlsx or csv.")] = "xlsx",
@@ -172,7 +170,7 @@ def import_sheets(
 def import_wmt(
     folder: Folder,
     file: Annotated[Path, Argument(metavar="FILE", help="An ad-seg-scores file of WMT's.")],
-    track: TrackName = None,
+    track: TheTrack = None,
 ) -> None:
     """Import WMT's human scores of segments, as a closed round.
 
@@ -190,7 +188,7 @@ def import_wmt(
 @app.command()
 def results(
     folder: Folder,
-    track: TrackName = None,
+    track: TheTrack = None,
     number: Number = None,
     keep_failed: KeepFailed = False,
     format: OutputFormat = Format.TABLE,
@@ -207,7 +205,7 @@ def results(
 
 @app.command()
 def close(
-    folder: Folder, track: TrackName = None, number: Number = None, keep_failed: KeepFailed = False
+    folder: Folder, track: TheTrack = None, number: Number = None, keep_failed: KeepFailed = False
 ) -> None:
     """End the rating and put the scores on the leaderboard.
 
@@ -223,7 +221,7 @@ def close(
 
 
 @app.command()
-def reopen(folder: Folder, track: TrackName = None, number: Number = None) -> None:
+def reopen(folder: Folder, track: TheTrack = None, number: Number = None) -> None:
     """Take answers again. The round is off the leaderboard until it is closed.
 
     mtkit human reopen task
@@ -236,7 +234,7 @@ def reopen(folder: Folder, track: TrackName = None, number: Number = None) -> No
 
 
 @app.command()
-def discard(folder: Folder, track: TrackName = None, number: Number = None) -> None:
+def discard(folder: Folder, track: TheTrack = None, number: Number = None) -> None:
     """Put a round aside. It leaves its raters and the leaderboard, and keeps its answers.
 
     mtkit human discard task --round 1
@@ -251,7 +249,7 @@ def discard(folder: Folder, track: TrackName = None, number: Number = None) -> N
 @app.command()
 def simulate(
     folder: Folder,
-    track: TrackName = None,
+    track: TheTrack = None,
     segments: Segments = 100,
     scale: Scale = "direct",
     seed: Seed = 1,

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import InputError
-from . import align, data, human, score, serve, submission, submit, sweep, task, team, train
+from . import data, human, score, serve, submission, submit, task, team, train
 from .flags import FlagStream
 
 
@@ -20,13 +20,12 @@ def _with_examples(commands: typer.Typer) -> typer.Typer:
     """The last paragraph of each command's docstring is its examples, whose lines must not wrap."""
     for command in commands.registered_commands:
         purpose, _, examples = (inspect.getdoc(command.callback) or "").rpartition("\n\n")
-        if "\b" not in examples:
-            command.help = f"{purpose}\n\n\b\nExamples:\n{textwrap.indent(examples, '  ')}"
+        command.help = f"{purpose}\n\n\b\nExamples:\n{textwrap.indent(examples, '  ')}"
     return commands
 
 
 app = typer.Typer(no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (serve, score, train, sweep, align, submit):
+for module in (serve, score, train, submit):
     app.add_typer(_with_examples(module.app))
 for name, group, purpose in (
     ("task", task.app, "Build, release, publish and maintain a task."),

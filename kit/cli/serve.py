@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 
 import mtkit
 
-from .options import command_line, say
+from .options import Port, command_line, say
 
 app = Typer()
 
@@ -25,9 +25,7 @@ def demo(
     minutes: Annotated[
         float, Option(metavar="N", help="Training time that the three neural models share.")
     ] = 1.75,
-    port: Annotated[
-        int | None, Option(metavar="P", min=1, max=65535, show_default="8501, or a free one")
-    ] = None,
+    port: Port = None,
 ) -> None:
     """See it all work: build a small task, train every baseline, rank them, open the leaderboard.
 
@@ -58,10 +56,7 @@ def serve(
     host: Annotated[
         str, Option(help="The address to listen on; 0.0.0.0 opens it to the network.")
     ] = "127.0.0.1",
-    port: Annotated[
-        int | None,
-        Option(min=0, max=65535, help="By default 8501, or a free one if that is taken."),
-    ] = None,
+    port: Port = None,
     open_browser: Annotated[bool, Option("--open", help="Open a browser on it.")] = False,
 ) -> None:
     """Serve the leaderboard and its HTTP API.

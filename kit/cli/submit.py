@@ -10,7 +10,7 @@ import mtkit
 
 from ..base.errors import InputError
 from .flags import with_flags
-from .options import Format, OneTrack, OutputFormat, Place, is_url, token
+from .options import Format, OneTrack, OutputFormat, Place, TaskOption, is_url, token
 
 app = Typer()
 
@@ -23,7 +23,7 @@ Phase = Annotated[
 @app.command()
 def check(
     file: Annotated[Path, Argument(help="A translation of the test source.")],
-    task: Annotated[Path, Option(metavar="DIR", help="The task's folder, or your copy of it.")],
+    task: TaskOption,
     track: Track = None,
     phase: Phase = None,
 ) -> None:

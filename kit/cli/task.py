@@ -225,8 +225,7 @@ Overwrite = Annotated[
 def report(
     folder: Folder,
     output: Annotated[
-        Path | None,
-        output_option("PATH", "The folder to write. [default: DIR/private/report]"),
+        Path | None, output_option("PATH", "The folder to write. [default: DIR/private/report]")
     ] = None,
     overwrite: Overwrite = False,
 ) -> None:

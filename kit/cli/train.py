@@ -1,30 +1,42 @@
-"""Training and translating."""
+"""Training, translating and aligning."""
 
+import json
 import sys
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-import typer
+from typer import Argument, Option, Typer
+
+import mtkit
 
 from ..base.errors import InputError
-from .options import command_line
+from .options import (
+    Format,
+    OneTrack,
+    OutputFormat,
+    TaskOption,
+    TheTrack,
+    command_line,
+    output_option,
+    say,
+)
 
-app = typer.Typer()
+app = Typer()
 
 _MODELS = "stacked-lstm, bilstm-attention, transformer-subword, smt, nearest or copy."
-Pair = Annotated[
-    str | None, typer.Option(metavar="PAIR", help="Such as bn-en. A lone track needs no name.")
+Minutes = Annotated[
+    float | None, Option(metavar="N", help="Fit each model's training into this time.")
 ]
 Preset = Annotated[
-    str, typer.Option(metavar="NAME", help="A paper's system, or the model's tuned default.")
+    str, Option(metavar="NAME", help="A paper's system, or the model's tuned default.")
 ]
 Assignments = Annotated[
     list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change one setting; repeat for more."),
+    Option("--set", metavar="KEY=VALUE", help="Change one setting; repeat for more."),
 ]
 Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace an existing run once the new one is finished.")
+    bool, Option("--overwrite", help="Replace an existing run once the new one is finished.")
 ]
 
 
@@ -41,66 +53,58 @@ def parse_overrides(assignments: list[str] | None) -> dict[str, str]:
     return overrides
 
 
+def _training(
+    preset: str, minutes: float | None, assignments: list[str] | None, overwrite: bool
+) -> dict[str, Any]:
+    """What every command that trains passes on."""
+    overrides = parse_overrides(assignments)
+    return {"preset": preset, "minutes": minutes, "overrides": overrides, "overwrite": overwrite}
+
+
 def _model_names() -> list[str]:
     from mtkit.baselines.registry import MODELS
 
     return list(MODELS)
 
 
-Model = Annotated[str, typer.Argument(metavar="MODEL", help=_MODELS, autocompletion=_model_names)]
+Model = Annotated[str, Argument(metavar="MODEL", help=_MODELS, autocompletion=_model_names)]
 
 
 @app.command()
 def train(
     model: Model,
-    out: Annotated[Path, typer.Option(metavar="RUN", help="The run folder to write.")],
-    task: Annotated[Path | None, typer.Option(metavar="DIR", help="The task to train on.")] = None,
-    track: Pair = None,
+    out: Annotated[Path, Option(metavar="RUN", help="The run folder to write.")],
+    task: Annotated[Path | None, Option(metavar="DIR", help="The task to train on.")] = None,
+    track: TheTrack = None,
     train_data: Annotated[
         list[Path] | None,
-        typer.Option("--train", metavar="DATA", help="A corpus to train on, without a task."),
+        Option("--train", metavar="DATA", help="A corpus to train on, without a task."),
     ] = None,
-    dev_data: Annotated[
-        Path | None, typer.Option("--dev", metavar="DATA", help="Its dev set.")
-    ] = None,
+    dev_data: Annotated[Path | None, Option("--dev", metavar="DATA", help="Its dev set.")] = None,
     mono: Annotated[
         list[Path] | None,
-        typer.Option(metavar="FILE", help="More target-language text, beyond the task's own."),
+        Option(metavar="FILE", help="More target-language text, beyond the task's own."),
     ] = None,
     preset: Preset = "default",
-    minutes: Annotated[
-        float | None, typer.Option(metavar="N", help="Fit the whole command into this time.")
-    ] = None,
+    minutes: Minutes = None,
     assignments: Assignments = None,
-    init: Annotated[
-        Path | None, typer.Option(metavar="RUN", help="Fine-tune this neural run.")
-    ] = None,
+    init: Annotated[Path | None, Option(metavar="RUN", help="Fine-tune this neural run.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a baseline. Repeating the command resumes a run that was stopped.
 
-    \b
-    Examples:
-      mtkit train transformer-subword --task t --track bn-en --out run --minutes 5
-      mtkit train smt --train corpus/train --dev corpus/dev --track bn-en --out run
+    mtkit train transformer-subword --task t --track bn-en --out run --minutes 5
+    mtkit train smt --train corpus/train --dev corpus/dev --track bn-en --out run
     """
     started = time.monotonic()
     from mtkit.baselines.job import is_main_process
 
-    from ..task import Task
     from ..training.tracks import train_corpus, train_track
 
-    options = {
-        "mono": mono or [],
-        "preset": preset,
-        "overrides": parse_overrides(assignments),
-        "minutes": minutes,
-        "init": init,
-        "overwrite": overwrite,
-        "started": started,
-    }
+    options = _training(preset, minutes, assignments, overwrite)
+    options |= {"mono": mono or [], "init": init, "started": started}
     if task is not None and not train_data and dev_data is None:
-        train_track(model, Task.open(task).track(track), out, **options)
+        train_track(model, mtkit.Task.open(task).track(track), out, **options)
     elif task is None and train_data and track is not None:
         train_corpus(model, track, train_data, dev_data, out, **options)
     else:
@@ -109,55 +113,39 @@ def train(
         )
     if is_main_process() and sys.stderr.isatty():
         command = command_line("translate", out)
-        print(f"Saved {out}. Next: {command} -i FILE -o FILE", file=sys.stderr)
+        say(f"Saved {out}. Next: {command} -i FILE -o FILE")
 
 
 @app.command()
 def translate(
-    model_dir: Annotated[Path, typer.Argument(metavar="RUN", help="A folder that `train` wrote.")],
+    model_dir: Annotated[Path, Argument(metavar="RUN", help="A folder that `train` wrote.")],
     source: Annotated[
-        Path,
-        typer.Option(
-            "--input",
-            "-i",
-            metavar="FILE",
-            help="Text, a table, WMT XML, SGML or JSONL.",
-            show_default="standard input",
-        ),
+        Path, Option("--input", "-i", metavar="FILE", help="Text, a table, WMT XML, SGML or JSONL.")
     ] = Path("-"),
     output: Annotated[
-        Path,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="The suffix picks the format: .txt, .tsv, .csv, .xlsx, .xml, .sgm or .jsonl.",
-            show_default="standard output",
-        ),
+        Path, output_option("FILE", "As its suffix says: txt, tsv, csv, xlsx, xml, sgm or jsonl.")
     ] = Path("-"),
-    beam: Annotated[
-        int | None, typer.Option(metavar="N", help="Beam width; 1 is greedy search.")
-    ] = None,
+    beam: Annotated[int | None, Option(metavar="N", help="Beam width; 1 is greedy search.")] = None,
     nbest: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Write N candidates a line, as: line ||| text ||| score."),
+        Option(metavar="N", help="Write N candidates a line, as: line ||| text ||| score."),
     ] = None,
     attention: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Draw attention maps of the first 20 lines.")
+        Path | None, Option(metavar="DIR", help="Draw attention maps of the first 20 lines.")
     ] = None,
 ) -> None:
     """Translate with a trained run: one line out for each line in.
 
-    \b
-    Examples:
-      mtkit translate run -i t/public/bn-en/test.bn -o out.txt
-      echo 'আমি ভাত খাই।' | mtkit translate run
+    The file `-` is standard input or output.
+
+    mtkit translate run -i t/public/bn-en/test.bn -o out.txt
+    echo 'আমি ভাত খাই।' | mtkit translate run
     """
     from ..formats.text import join_lines
     from ..training import translation
 
     if str(source) == "-" and sys.stdin.isatty():
-        print("Type the lines to translate, then Ctrl-D (Ctrl-Z on Windows).", file=sys.stderr)
+        say("Type the lines to translate, then Ctrl-D (Ctrl-Z on Windows).")
     place = None if str(output) == "-" else output
     lines = translation.translate(
         model_dir, source, place, beam=beam, nbest=nbest, attention=attention
@@ -169,47 +157,29 @@ def translate(
 @app.command()
 def baseline(
     models: Annotated[
-        list[str], typer.Argument(metavar="MODEL...", help=_MODELS, autocompletion=_model_names)
+        list[str], Argument(metavar="MODEL...", help=_MODELS, autocompletion=_model_names)
     ],
-    task: Annotated[Path, typer.Option(metavar="DIR", help="The task's folder.")],
-    track: Annotated[
-        str | None, typer.Option(metavar="PAIR", help="One track.", show_default="every track")
-    ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where runs and submissions go.")] = Path(
-        "runs"
-    ),
-    minutes: Annotated[
-        float | None, typer.Option(metavar="N", help="Training time for each model and track.")
-    ] = None,
+    task: TaskOption,
+    track: OneTrack = None,
+    out: Annotated[Path, Option(metavar="DIR", help="For runs and submissions.")] = Path("runs"),
+    minutes: Minutes = None,
     preset: Preset = "default",
     assignments: Assignments = None,
     overwrite: Overwrite = False,
     submit: Annotated[
-        bool, typer.Option("--submit", help="For organizers: enter each as a marked baseline.")
+        bool, Option("--submit", help="For organizers: enter each as a marked baseline.")
     ] = False,
 ) -> None:
     """Train, translate the test source, and write the submission. Prints each file's path.
 
-    \b
-    Examples:
-      mtkit baseline transformer-subword --task t --minutes 5
-      mtkit baseline copy nearest smt --task t --submit
+    mtkit baseline transformer-subword --task t --minutes 5
+    mtkit baseline copy nearest smt --task t --submit
     """
-    from ..task import Task
     from ..training.tracks import can_run, run_baselines
 
-    opened = Task.open(task)
-    for done in run_baselines(
-        models,
-        opened,
-        out,
-        track=track,
-        minutes=minutes,
-        preset=preset,
-        overrides=parse_overrides(assignments),
-        overwrite=overwrite,
-        submit=submit,
-    ):
+    opened = mtkit.Task.open(task)
+    options = _training(preset, minutes, assignments, overwrite)
+    for done in run_baselines(models, opened, out, track=track, submit=submit, **options):
         print(done.file, flush=True)
         if done.receipt is not None:
             note = f"Entered {done.model} in {done.track.name} as run {done.receipt.run.id}."
@@ -220,9 +190,69 @@ def baseline(
             phase = ["--phase", "dev"] * (done.split == "dev")
             command = command_line("submit", done.file, *where, "--track", done.track.name, *phase)
             note = f"To submit it: {command}"
-        print(note, file=sys.stderr)
+        say(note)
     for each in opened.chosen_tracks(track):
         if skipped := [model for model in models if not can_run(model, each)]:
-            print(
-                f"Skipped in {each.name}, for lack of text: {', '.join(skipped)}.", file=sys.stderr
-            )
+            say(f"Skipped in {each.name}, for lack of text: {', '.join(skipped)}.")
+
+
+@app.command()
+def sweep(
+    model: Model,
+    setting: Annotated[
+        str, Argument(metavar="KEY=V1,V2,...", help="A setting, or `preset`, and its values.")
+    ],
+    task: TaskOption,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the runs, sweep.csv and sweep.png go.")],
+    track: TheTrack = None,
+    preset: Preset = "default",
+    minutes: Minutes = None,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """Train at each value of a setting, and compare the runs on dev in a table and a plot.
+
+    mtkit sweep transformer-subword heads=1,2,4,8 --task t --out heads --set steps=2000
+    mtkit sweep stacked-lstm layers=1,2,3,4 --task t --out depth --minutes 5
+    """
+    from ..training.sweep import sweep_track
+
+    options = _training(preset, minutes, assignments, overwrite)
+    table = sweep_track(model, setting, mtkit.Task.open(task).track(track), out, **options)
+    if format == Format.JSON:
+        print(json.dumps({"runs": table.records()}, indent=2))
+    else:
+        sys.stdout.write(table.render(format))
+
+
+@app.command()
+def align(
+    source: Annotated[Path, Argument(help="Source text, one segment a line.")],
+    target: Annotated[Path, Argument(help="Its translation, line by line.")],
+    output: Annotated[
+        Path | None, output_option("PATH", "Write the links here, not to stdout.")
+    ] = None,
+    lexicon: Annotated[
+        Path | None,
+        Option(help="Also write source word, target word, probability and count, as TSV."),
+    ] = None,
+    model: Annotated[str, Option(help="hmm, ibm1, ibm2 or ibm3.")] = "hmm",
+    symmetrize: Annotated[
+        str, Option(help="grow-diag-final-and, intersection, union, forward or reverse.")
+    ] = "grow-diag-final-and",
+    iterations: Annotated[int, Option(help="Of EM, for each model in the chain.")] = 5,
+) -> None:
+    """Align the words of a parallel text.
+
+    Prints a line for each pair, in which i-j links source word i to target word j. Words are
+    what spaces set apart, counted from 0.
+
+    mtkit align train.bn train.en -o train.links --lexicon lexicon.tsv
+    """
+    from ..training.alignment import align_files
+
+    options = {"model": model, "heuristic": symmetrize, "iterations": iterations}
+    result = align_files(source, target, output, lexicon, **options)
+    if output is None:
+        sys.stdout.writelines(f"{line}\n" for line in result.lines())
