@@ -22,8 +22,8 @@ from mtkit.base.errors import unknown
 from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import join_lines
 from mtkit.ranking.results import results
-from mtkit.store.connection import now, reading
-from mtkit.store.runs import Run, select_run
+from mtkit.store.connection import now
+from mtkit.store.runs import Run, find_run
 from mtkit.submissions import choices, intake
 from mtkit.task import Task, access
 from mtkit.task.rules import HUMAN, parse_time
@@ -196,8 +196,7 @@ async def _submit(turns: Turns, scoring: CapacityLimiter, call: Call) -> Respons
 
 def _translation(call: Call) -> Response:
     number = call.request.path_params["run"]
-    with reading(call.task) as database:
-        run = select_run(database, number)
+    run = find_run(call.task, number)
     if run is None or not access.may_list(call.caller, run):
         raise NotFound(f"There is no run {number}.")
     return _text(join_lines(access.translation(call.task, call.caller, run)), f"run-{run.id}.txt")

@@ -11,10 +11,6 @@ from mtkit.task.rules import PHASES
 from mtkit.task.teams import Caller
 
 
-def phase_names(task: Task, track: Track) -> list[str]:
-    return [name for name in PHASES if task.rules.phase(name) and track.has(name)]
-
-
 def listed_runs(task: Task, caller: Caller) -> list[Run]:
     with reading(task) as database:
         return [run for run in select_runs(database) if access.may_list(caller, run)]
@@ -42,7 +38,7 @@ def status(task: Task, caller: Caller) -> dict[str, Any]:
 
 
 def _track_status(task: Task, caller: Caller, track: Track) -> dict[str, Any]:
-    phases = phase_names(task, track)
+    phases = [name for name in PHASES if task.rules.phase(name) and track.has(name)]
     quotas = phases if caller.role == "team" else []
     return {
         "track": track.name,

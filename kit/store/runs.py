@@ -102,12 +102,11 @@ def select_runs(
     return [_run(row) for row in rows]
 
 
-def select_run(database: sqlite3.Connection, run_id: int) -> Run | None:
-    if not 0 < run_id < 2**63:
-        return None
+def find_run(task: Owner, run_id: int) -> Run | None:
     entry = "SELECT track, phase, team_id FROM runs WHERE id = ?"
-    row = database.execute(entry, (run_id,)).fetchone()
-    return row and next(run for run in select_runs(database, *row) if run.id == run_id)
+    with reading(task) as database:
+        row = database.execute(entry, (run_id,)).fetchone() if 0 < run_id < 2**63 else None
+        return row and next(run for run in select_runs(database, *row) if run.id == run_id)
 
 
 def primary_runs(task: Owner, track: str) -> list[Run]:

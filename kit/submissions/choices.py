@@ -3,42 +3,42 @@
 import sqlite3
 
 from ..base.refusals import NotAllowed, NotFound, Refusal
-from ..store.connection import now, reading, stamp, writing
-from ..store.runs import Run, select_run
+from ..store.connection import now, stamp, writing
+from ..store.runs import Run, find_run
 from ..task import Task, access
 from ..task.teams import Caller
 
 
 def choose_primary(task: Task, caller: Caller, run_id: int) -> Run:
     with writing(task) as database:
-        run = _changeable(task, caller, database, run_id)
+        run = _changeable(task, caller, run_id)
         if not run.is_rankable:
             advice = "It came late." if run.late else "Choose a test run that still counts."
             raise Refusal(f"Run {run_id} cannot be primary. {advice}")
         mark_primary(database, run_id)
-        return _own(database, caller, run_id)
+    return own_run(task, caller, run_id)
 
 
 def withdraw(task: Task, caller: Caller, run_id: int) -> Run:
     """Hide a run. Nothing is deleted, its quota stays spent, and it stays chosen for its return."""
     with writing(task) as database:
-        _changeable(task, caller, database, run_id)
+        _changeable(task, caller, run_id)
         database.execute(
             "UPDATE runs SET withdrawn_at = coalesce(withdrawn_at, ?), withdrawn_by = ? "
             "WHERE id = ? AND withdrawn_by IS NOT 'organizer'",
             (stamp(), caller.role, run_id),
         )
-        return _own(database, caller, run_id)
+    return own_run(task, caller, run_id)
 
 
 def restore(task: Task, caller: Caller, run_id: int) -> Run:
     """Undo a withdrawal."""
     with writing(task) as database:
-        run = _changeable(task, caller, database, run_id)
+        run = _changeable(task, caller, run_id)
         if reason := why_not_restorable(caller, run):
             raise (Refusal if run.set_aside else NotAllowed)(reason)
         mark_restored(database, run_id)
-        return _own(database, caller, run_id)
+    return own_run(task, caller, run_id)
 
 
 def why_not_restorable(caller: Caller, run: Run) -> str | None:
@@ -50,8 +50,11 @@ def why_not_restorable(caller: Caller, run: Run) -> str | None:
 
 
 def own_run(task: Task, caller: Caller, run_id: int) -> Run:
-    with reading(task) as database:
-        return _own(database, caller, run_id)
+    caller.require("team", "organizer")
+    run = find_run(task, run_id)
+    if run is None or not access.owns(caller, run):
+        raise NotFound(f"You have no run {run_id}. Check the number in your list of runs.")
+    return run
 
 
 def mark_primary(database: sqlite3.Connection, run_id: int, *, by_name: bool = False) -> None:
@@ -70,17 +73,9 @@ def mark_restored(database: sqlite3.Connection, run_id: int) -> None:
     database.execute(query, (run_id,))
 
 
-def _own(database: sqlite3.Connection, caller: Caller, run_id: int) -> Run:
-    caller.require("team", "organizer")
-    run = select_run(database, run_id)
-    if run is None or not access.owns(caller, run):
-        raise NotFound(f"You have no run {run_id}. Check the number in your list of runs.")
-    return run
-
-
-def _changeable(task: Task, caller: Caller, database: sqlite3.Connection, run_id: int) -> Run:
+def _changeable(task: Task, caller: Caller, run_id: int) -> Run:
     """A team's choices end with the phase, or it could pick its best run once scores are out."""
-    run = _own(database, caller, run_id)
+    run = own_run(task, caller, run_id)
     if not caller.is_organizer:
         access.require_changeable(task, task.track(run.track), run.phase, now())
     return run

@@ -154,8 +154,7 @@ def submit(
     sending the file again does not undo what was chosen since. `renew` makes a file that is a run
     already the team's latest again.
     """
-    entry = _Entry(task, caller, upload, arrived or now())
-    roles = named_roles(upload.name) if roles is None else roles
+    entry = _Entry(task, caller, upload, arrived or now(), roles)
     with _turns[task.folder, name_key(entry.team)]:
         with reading(task) as database:
             if not (earlier := entry.earlier(database)):
@@ -168,10 +167,10 @@ def submit(
             if earlier := entry.earlier(database) or earlier:
                 run_id = earlier.id
                 if entry.is_in_time():
-                    entry.amend(database, earlier, renew and "contrastive" not in roles)
+                    entry.amend(database, earlier, renew)
             else:
                 entry.admit(database)
-                run_id = entry.insert(database, verdict, current, roles)
+                run_id = entry.insert(database, verdict, current.sources)
                 save_scores(database, run_id, scores)
         return entry.receipt(run_id, current, duplicate=earlier is not None)
 
@@ -179,7 +178,14 @@ def submit(
 class _Entry:
     """An upload with its team, track, phase and time settled."""
 
-    def __init__(self, task: Task, caller: Caller, upload: Upload, arrived: datetime) -> None:
+    def __init__(
+        self,
+        task: Task,
+        caller: Caller,
+        upload: Upload,
+        arrived: datetime,
+        roles: frozenset[str] | None,
+    ) -> None:
         caller.require("team", "organizer")
         if not caller.is_organizer and (upload.team or upload.baseline or upload.received_at):
             raise NotAllowed("Only an organizer can name the team, a baseline or the time.")
@@ -200,7 +206,9 @@ class _Entry:
         self.moment = upload.received_at or arrived
         self.is_timed = not caller.is_organizer or upload.received_at is not None
         self.sha256 = hashlib.sha256(upload.content).hexdigest()
-        self.file_name = _storable(PurePath(upload.name).name)[-200:]
+        self.file_name = plain(PurePath(upload.name).name).strip()[-200:]
+        self.description = plain(upload.description or "").strip()
+        self.roles = named_roles(upload.name) if roles is None else roles
 
     def team_runs(self, database: sqlite3.Connection) -> list[Run]:
         return team_runs(database, self.team, self.track.name, self.phase)
@@ -237,21 +245,14 @@ class _Entry:
             quota.require_room(self.task.rules, self.track, self.phase, daily=self.is_timed)
 
     def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
-        upload = self.upload
-        verdict = check(upload, self.track, self.phase)
+        verdict = check(self.upload, self.track, self.phase)
         try:
             return verdict, current.score(verdict.lines)
         except InputError as error:
-            raise BadFile(f"{upload.name}: {error}") from None
+            raise BadFile(f"{self.upload.name}: {error}") from None
 
-    def insert(
-        self,
-        database: sqlite3.Connection,
-        verdict: Verdict,
-        current: TrackScorer,
-        roles: frozenset[str],
-    ) -> int:
-        constrained = self.upload.constrained
+    def insert(self, database: sqlite3.Connection, verdict: Verdict, sources: list[str]) -> int:
+        constrained, roles = self.upload.constrained, self.roles
         run = {
             "team_id": ensure_team(database, self.team),
             "track": self.track.name,
@@ -259,13 +260,13 @@ class _Entry:
             "file_name": self.file_name,
             "sha256": self.sha256,
             "received_at": stamp(self.moment),
-            "description": _storable(self.upload.description or ""),
+            "description": self.description,
             "constrained": "unconstrained" not in roles if constrained is None else constrained,
             "baseline": self.upload.baseline,
             "late": self.is_late(),
             "doubts": json.dumps(verdict.doubts),
             "chosen": -1 if "contrastive" in roles else 0,
-            "source_hash": remember(database, current.sources),
+            "source_hash": remember(database, sources),
         }
         query = f"INSERT INTO runs ({', '.join(run)}) VALUES (:{', :'.join(run)})"
         run_id = database.execute(query, run).lastrowid or 0
@@ -283,17 +284,12 @@ class _Entry:
         database.execute(
             "UPDATE runs SET description = coalesce(?, description), "
             "constrained = coalesce(?, constrained), baseline = baseline OR ? WHERE id = ?",
-            (
-                _storable(upload.description or "") or None,
-                upload.constrained,
-                upload.baseline,
-                run.id,
-            ),
+            (self.description or None, upload.constrained, upload.baseline, run.id),
         )
         if run.late and not is_late:
             query = "UPDATE runs SET late = 0, received_at = min(received_at, ?) WHERE id = ?"
             database.execute(query, (moment, run.id))
-        elif renew and not is_late:
+        elif renew and not is_late and "contrastive" not in self.roles:
             database.execute(
                 "UPDATE runs SET resent_at = :moment, file_name = :name, chosen = max(chosen, 0) "
                 "WHERE id = :id AND coalesce(resent_at, received_at) < :moment",
@@ -337,7 +333,3 @@ class _Entry:
                 "import still counts. To apply the deadline, give `received_at=`."
             ]
         return []
-
-
-def _storable(text: str) -> str:
-    return plain(text).strip()

@@ -293,7 +293,7 @@ def _enter(
         is_outnumbered = file.run is not None and any(
             (numbers.get(run.sha256) or numbered_run(run.file_name, track) or 0) > file.run
             for run in runs
-            if run.counts
+            if run.counts and not run.late
         )
         roles = file.roles | {"contrastive"} if is_outnumbered else file.roles
         is_renumbered = file.run is not None and any(

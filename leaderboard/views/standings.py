@@ -67,7 +67,7 @@ def page(task: Task, caller: Caller) -> None:
 
 
 def show_progress(task: Task, board: Standings, teams: Sequence[str] = ()) -> None:
-    count = sum(board.metric in entry.scores for entry in board.entries)
+    count = sum(board.metric in entry.scores and not entry.run.late for entry in board.entries)
     lead = "Each dot is a run, and the line follows the best score so far."
     if count > MAX_DOTS:
         lead += f" Of the runs that set no record, the latest {MAX_DOTS} are drawn."

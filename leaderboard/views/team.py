@@ -9,18 +9,20 @@ from mtkit.formats.display.table import Column, Table
 from mtkit.render.html import track_title
 from mtkit.submissions.intake import MAX_DESCRIPTION_LENGTH, Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
-from mtkit.task import Task, access
+from mtkit.task import Task, Track, access
+from mtkit.task.rules import PHASES
 from mtkit.task.teams import Caller
 
 from .. import markup
 from ..limits import UPLOADS
 from ..markup import pieces
 from ..problems import Problem, explain, worded
-from ..status import own_runs, phase_names
+from ..status import own_runs
 from . import run_list
 from .controls import has_tracks
 from .overview import phase_cards
 
+Targets = dict[str, tuple[Track, str]]  # the open tracks and phases, by their labels
 _CONSTRAINED = {"Constrained: only the task’s data": True, "Unconstrained: other data too": False}
 
 
@@ -28,14 +30,20 @@ def page(task: Task, caller: Caller) -> None:
     markup.heading(caller.name)
     if not has_tracks(task):
         return
+    targets = {
+        f"{track_title(track)} ({track.name}), {phase} set": (track, phase)
+        for track in task.tracks
+        for phase in reversed(PHASES)
+        if access.takes_runs(task, track, phase)
+    }
     left, right = st.columns([2, 3], gap="large")
     with left:
         markup.section("Submit a run")
-        _form(task, caller)
+        _form(task, caller, targets)
         st.html(pieces("overview").phases(phase_cards(task)))
     with right:
         markup.section("Your runs")
-        _quotas(task, caller)
+        _quotas(task, caller, targets)
         if runs := own_runs(task, caller):
             run_list.show(task, caller, runs)
             st.caption(
@@ -46,13 +54,7 @@ def page(task: Task, caller: Caller) -> None:
             markup.empty("No runs yet", "A file that the checks refuse costs you nothing.")
 
 
-def _form(task: Task, caller: Caller) -> None:
-    targets = {
-        f"{track_title(track)} ({track.name}), {phase} set": (track.name, phase)
-        for track in task.tracks
-        for phase in reversed(phase_names(task, track))
-        if access.takes_runs(task, track, phase)
-    }
+def _form(task: Task, caller: Caller, targets: Targets) -> None:
     if not targets:
         markup.notice("No track is taking runs now.", "warning")
         return
@@ -77,20 +79,18 @@ def _form(task: Task, caller: Caller) -> None:
     if file is not None and target is not None:
         track, phase = targets[target]
         # An untouched control is no choice, and must change nothing.
-        pinned, constrained = (primary and phase == "test") or None, _CONSTRAINED.get(data or "")
-        upload = Upload(file.name, file.getvalue(), track, phase, pinned, constrained, description)
+        said = (primary and phase == "test") or None, _CONSTRAINED.get(data or ""), description
+        upload = Upload(file.name, file.getvalue(), track.name, phase, *said)
         _take(task, caller, upload, (file.file_id, target), sent)
     elif sent:
         markup.notice(f"Choose a {'file' if target else 'track'} first.", "warning")
 
 
-def _quotas(task: Task, caller: Caller) -> None:
+def _quotas(task: Task, caller: Caller, targets: Targets) -> None:
     rows = [
         [track.name, phase, *("no limit" if left is None else left for left in astuple(quota))]
-        for track in task.tracks
-        for phase in phase_names(task, track)
-        if access.takes_runs(task, track, phase)
-        and (quota := remaining(task, caller, track, phase)) != Quota(None, None)
+        for track, phase in targets.values()
+        if (quota := remaining(task, caller, track, phase)) != Quota(None, None)
     ]
     columns = [Column("Track"), Column("Phase"), Column("Runs left", True), Column("Today", True)]
     if rows:
