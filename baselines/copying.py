@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .job import Job
-from .record import RunRecord
+from .record import ModelRecord
 from .settings import Settings, from_preset
 from .translator import Translator
 
@@ -20,5 +20,5 @@ def train(job: Job) -> None:
     job.begin(from_preset({"default": Settings}, job.preset, job.overrides))
 
 
-def load(model_dir: Path, record: RunRecord) -> Translator:
+def load(model_dir: Path, record: ModelRecord) -> Translator:
     return Copy()

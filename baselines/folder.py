@@ -12,7 +12,7 @@ from mtkit.base.outputs import check_place
 from mtkit.base.staging import STAGING_NAME, Busy, Staging
 
 from .job import Job, is_main_process
-from .record import RECORD_NAME, RunRecord, read_record
+from .record import RECORD_NAME, ModelRecord, read_record
 
 
 def _names(folder: Path) -> list[str]:
@@ -21,8 +21,8 @@ def _names(folder: Path) -> list[str]:
     return sorted(entry.name for entry in folder.glob("*") if not entry.name.startswith(litter))
 
 
-def existing_run(out: Path) -> RunRecord | None:
-    """The run in `out`, or None if the place is free. Anything else there is refused."""
+def existing_model(out: Path) -> ModelRecord | None:
+    """The model in `out`, or None if the place is free. Anything else there is refused."""
     complete_overwrite(out)
     if not out.exists() or (out.is_dir() and not _names(out)):
         return None
@@ -34,19 +34,19 @@ def existing_run(out: Path) -> RunRecord | None:
     return read_record(out)
 
 
-def has_weights(run: Path) -> bool:
-    return any(run.glob("*.safetensors"))
+def has_weights(model_dir: Path) -> bool:
+    return any(model_dir.glob("*.safetensors"))
 
 
 @contextmanager
 def training_in(job: Job) -> Iterator[Job]:
-    """Yield the job to hand to a model, and mark its run finished if the block succeeds.
+    """Yield the job to hand to a model, and mark it finished if the block succeeds.
 
-    A run that overwrites another grows in a folder within it, and takes its place only when
-    finished: whatever stops the new job, the old run is still there.
+    A model that overwrites another grows in a folder within it, and takes its place only when
+    finished: whatever stops the new job, the old one is still there.
     """
     check_place(job.out)
-    out, old = job.out, existing_run(job.out)
+    out, old = job.out, existing_model(job.out)
     if old is not None and old.finished and not job.overwrite:
         raise InputError(
             f"{out} holds a finished {old.model} run. "
@@ -63,35 +63,35 @@ def training_in(job: Job) -> Iterator[Job]:
         arriving = _finish(job).files
         if old is not None and job.overwrite:
             owned = old.files if old.finished else [path.name for path in out.glob("*.safetensors")]
-            # The record leaves first and arrives last, so a mixture of two runs never loads.
+            # The record leaves first and arrives last, so a mixture of two never loads.
             # Files that the user added stay.
             others = [name for name in _names(out) if name in {*owned, *arriving} - {RECORD_NAME}]
             staging.commit([RECORD_NAME, *others], sorted(arriving, key=RECORD_NAME.__eq__))
 
 
-def complete_overwrite(run: Path) -> None:
-    """Finish putting a new run in this one's place, if that was cut off or is under way."""
-    Staging(run).settle()
+def complete_overwrite(model_dir: Path) -> None:
+    """Finish putting a new model in this one's place, if that was cut off or is under way."""
+    Staging(model_dir).settle()
 
 
 @contextmanager
-def _undone_if_refused(run: Path) -> Iterator[None]:
-    """Remove a new run that is refused before it has any weights worth keeping."""
-    made = [folder for folder in (run, *run.parents) if not folder.exists()]
-    was_free = not _names(run)
+def _undone_if_refused(model_dir: Path) -> Iterator[None]:
+    """Remove a new model that is refused before it has any weights worth keeping."""
+    made = [folder for folder in (model_dir, *model_dir.parents) if not folder.exists()]
+    was_free = not _names(model_dir)
     try:
         yield
     except InputError as error:
-        if was_free and not isinstance(error, Busy) and not has_weights(run):
-            for name in _names(run):
-                remove(run / name)
+        if was_free and not isinstance(error, Busy) and not has_weights(model_dir):
+            for name in _names(model_dir):
+                remove(model_dir / name)
             for folder in made:
                 with suppress(OSError):  # Something else may have been put there meanwhile.
                     folder.rmdir()
         raise
 
 
-def _finish(job: Job) -> RunRecord:
+def _finish(job: Job) -> ModelRecord:
     remove_partials(job.out)
     seconds = round(time.monotonic() - job.started, 1)
     outcome = {"finished": True, "seconds": seconds, "files": _names(job.out)}

@@ -11,7 +11,7 @@ from pathlib import Path
 from mtkit.base.errors import InputError
 
 from .corpus import ParallelText, digest
-from .record import RECORD_NAME, RunRecord, installed_versions, read_record
+from .record import RECORD_NAME, ModelRecord, installed_versions, read_record
 from .settings import Settings
 
 
@@ -60,7 +60,7 @@ class Job:
             record.write(self.out)
         return False
 
-    def record(self, settings: Settings) -> RunRecord:
+    def record(self, settings: Settings) -> ModelRecord:
         data = {
             name: f"{len(text)} pairs, sha256 {text.digest}"
             for name, text in (("train", self.train), ("dev", self.dev))
@@ -71,7 +71,7 @@ class Job:
         if self.init is not None:
             parent = hashlib.sha256((self.init / RECORD_NAME).read_bytes()).hexdigest()
             data["init"] = f"{RECORD_NAME} sha256 {parent}"
-        return RunRecord(
+        return ModelRecord(
             model=self.model,
             source_language=self.source_language,
             target_language=self.target_language,
@@ -83,7 +83,7 @@ class Job:
             versions=installed_versions(),
         )
 
-    def made(self, record: RunRecord) -> bool:
+    def made(self, record: ModelRecord) -> bool:
         """Whether `record` is of a model that was asked for in the same words, on the same text."""
         request = {"model", "source_language", "target_language", "data"}
         request |= {"preset", "overrides", "minutes"}

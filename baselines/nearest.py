@@ -19,7 +19,7 @@ from mtkit.metrics import normalize
 
 from .corpus import ParallelText
 from .job import Job, is_main_process
-from .record import RunRecord
+from .record import ModelRecord
 from .settings import Settings, from_preset
 from .smt.sentences import Sentences, encode
 from .translator import Translator
@@ -155,5 +155,5 @@ def train(job: Job) -> None:
         write_bytes(job.out / _INDEX_NAME, save(build_index(job.train, job.source_language)))
 
 
-def load(model_dir: Path, record: RunRecord) -> Translator:
+def load(model_dir: Path, record: ModelRecord) -> Translator:
     return Nearest(load_file(model_dir / _INDEX_NAME), record.source_language)

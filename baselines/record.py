@@ -20,7 +20,7 @@ FORMAT_VERSION = 1
 _UNCHECKED = ("weights.json", "*.csv", "*.log", "*.png", ".*", RECORD_NAME)
 
 
-class RunRecord(BaseModel):
+class ModelRecord(BaseModel):
     """Holds no path, so that the folder can move."""
 
     model_config = ConfigDict(frozen=True)
@@ -66,7 +66,7 @@ class RunRecord(BaseModel):
         identity = json.dumps([self.preset, self._identity()], sort_keys=True)
         return hashlib.sha256(identity.encode()).hexdigest()
 
-    def differences(self, new: "RunRecord") -> list[str]:
+    def differences(self, new: "ModelRecord") -> list[str]:
         """What keeps `new` from continuing this training, each as `key: was old, now new`."""
         was, now = self._identity(), new._identity()
         return [
@@ -80,12 +80,12 @@ class RunRecord(BaseModel):
         return {**self.settings, **self.data, "model": self.model, "languages": pair}
 
 
-def read_record(model_dir: Path) -> RunRecord:
+def read_record(model_dir: Path) -> ModelRecord:
     path = model_dir / RECORD_NAME
     if not path.is_file():
         problem = f"has no {RECORD_NAME}" if model_dir.exists() else "does not exist"
         raise InputError(f"{model_dir} {problem}. Name a folder that `mtkit train` wrote.")
-    return read_json(path, RunRecord, FORMAT_VERSION, "Restore it, or train into another folder.")
+    return read_json(path, ModelRecord, FORMAT_VERSION, "Restore it, or train into another folder.")
 
 
 def damaged(path: Path, sign: object) -> InputError:

@@ -1,4 +1,4 @@
-"""The models, by name. Each lives in a module with `train(job)` and `load(run, record)`."""
+"""The models, by name. Each lives in a module with `train(job)` and `load(model_dir, record)`."""
 
 from importlib import import_module
 from types import ModuleType

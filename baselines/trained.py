@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from mtkit.base.errors import InputError
 
 from .corpus import ParallelText
-from .folder import complete_overwrite, existing_run, has_weights, training_in
+from .folder import complete_overwrite, existing_model, has_weights, training_in
 from .job import Job
 from .record import RECORD_NAME, damaged, read_record
 from .registry import is_neural, model_module, model_name
@@ -63,7 +63,7 @@ def train(
         overwrite=overwrite,
     )
     _check(job)
-    old = existing_run(job.out)
+    old = existing_model(job.out)
     if reuse and not overwrite and old is not None and old.finished and job.made(old):
         return
     with training_in(job) as claimed, _reporting_damage(job.init or job.out):

@@ -38,36 +38,36 @@ def _serialize(tensors: dict[str, Tensor], metadata: dict[str, str] | None = Non
     return save({name: tensor.cpu().clone() for name, tensor in tensors.items()}, metadata)
 
 
-def save_weights(run: Path, weights: dict[str, Tensor]) -> None:
-    write_bytes(run / _WEIGHTS, _serialize(weights))
+def save_weights(model_dir: Path, weights: dict[str, Tensor]) -> None:
+    write_bytes(model_dir / _WEIGHTS, _serialize(weights))
 
 
-def load_weights(run: Path) -> dict[str, Tensor]:
+def load_weights(model_dir: Path) -> dict[str, Tensor]:
     return {
         ".".join(_RENAMED.get(part, part) for part in name.split(".")): tensor
-        for name, tensor in load_file(run / _WEIGHTS).items()
+        for name, tensor in load_file(model_dir / _WEIGHTS).items()
     }
 
 
-def save_checkpoint(run: Path, optimizer: Optimizer, position: Position) -> None:
+def save_checkpoint(model_dir: Path, optimizer: Optimizer, position: Position) -> None:
     metadata = {"position": position.model_dump_json()}
-    write_bytes(run / _CHECKPOINT, _serialize(optimizer.state(), metadata))
+    write_bytes(model_dir / _CHECKPOINT, _serialize(optimizer.state(), metadata))
 
 
-def has_checkpoint(run: Path) -> bool:
-    return (run / _CHECKPOINT).exists()
+def has_checkpoint(model_dir: Path) -> bool:
+    return (model_dir / _CHECKPOINT).exists()
 
 
-def load_checkpoint(run: Path) -> tuple[dict[str, Tensor], Position]:
-    with safe_open(run / _CHECKPOINT, "pt") as file:
+def load_checkpoint(model_dir: Path) -> tuple[dict[str, Tensor], Position]:
+    with safe_open(model_dir / _CHECKPOINT, "pt") as file:
         position = Position.model_validate_json(file.metadata()["position"])
-    return load_file(run / _CHECKPOINT), position
+    return load_file(model_dir / _CHECKPOINT), position
 
 
-def remove_checkpoint(run: Path) -> None:
-    (run / _CHECKPOINT).unlink(missing_ok=True)
+def remove_checkpoint(model_dir: Path) -> None:
+    (model_dir / _CHECKPOINT).unlink(missing_ok=True)
 
 
-def save_log(run: Path, history: list[dict[str, float]]) -> None:
+def save_log(model_dir: Path, history: list[dict[str, float]]) -> None:
     rows = [history[0], *([f"{round(value, 4)}" for value in row.values()] for row in history)]
-    write_text(run / "log.csv", "".join(",".join(row) + "\n" for row in rows))
+    write_text(model_dir / "log.csv", "".join(",".join(row) + "\n" for row in rows))

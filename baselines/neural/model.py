@@ -1,4 +1,4 @@
-"""Train a neural model into a run folder, and load one."""
+"""Train a neural model into a folder, and load one."""
 
 from pathlib import Path
 
@@ -6,9 +6,9 @@ import torch
 
 from mtkit.base.errors import InputError
 
-from ..folder import existing_run
+from ..folder import existing_model
 from ..job import Job, is_main_process
-from ..record import RunRecord, read_record
+from ..record import ModelRecord, read_record
 from . import checkpoint
 from .cpu import keep_freed_memory
 from .devices import pick_device, place, translation_device
@@ -30,7 +30,7 @@ def build_network(model: str, settings: NeuralSettings, tokenizer: Tokenizer) ->
 
 def train(job: Job) -> None:
     settings = resolve(job)
-    if is_main_process() and (earlier := existing_run(job.out)) and job.made(earlier):
+    if is_main_process() and (earlier := existing_model(job.out)) and job.made(earlier):
         settings = type(settings)(**earlier.settings)  # It may have been sized on another machine.
     device = pick_device(settings.device)
     if device.type == "cpu":
@@ -83,15 +83,15 @@ def _inheritance(
     return (source, target), weights
 
 
-def load(run: Path, record: RunRecord) -> NeuralTranslator:
-    """Translation is in float32, whatever the run was trained in."""
+def load(model_dir: Path, record: ModelRecord) -> NeuralTranslator:
+    """Translation is in float32, whatever the model was trained in."""
     settings = network_class(record.model).Settings(**record.settings)
-    tokenizer = Tokenizer.load(run, settings)
+    tokenizer = Tokenizer.load(model_dir, settings)
     network = build_network(record.model, settings, tokenizer)
     try:
-        network.load_weights(checkpoint.load_weights(run))
+        network.load_weights(checkpoint.load_weights(model_dir))
     except RuntimeError:
         raise InputError(
-            f"The weights in {run} do not fit its settings and vocabulary. Copy the run again."
+            f"The weights in {model_dir} do not fit its settings and vocabulary. Copy the run again."
         ) from None
     return NeuralTranslator(place(network, translation_device(settings)), tokenizer, settings)

@@ -1,4 +1,4 @@
-"""The papers' systems, and how a job's preset, parent run and overrides become settings."""
+"""The papers' systems, and how a job's preset, parent model and overrides become settings."""
 
 from typing import Any
 

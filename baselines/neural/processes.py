@@ -37,7 +37,7 @@ def rank() -> int:
 
 
 def agreed(value: Value) -> Value:
-    """The main process's value, in every process. Only that one reads the clock and the run."""
+    """The main process's value, in every process. Only that one reads the clock and the folder."""
     if process_count() == 1:
         return value
     values = [value if is_main_process() else None]

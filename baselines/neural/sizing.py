@@ -21,7 +21,7 @@ _START_UP_SECONDS = 6
 
 
 def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
-    """Choose those settings that neither the user nor a parent run has."""
+    """Choose those settings that neither the user nor a parent model has."""
     corpus = _corpus_tokens(job, asked)
     # Small corpora are learned in few tokens, however many times they are read.
     most_epochs = round(_within(3, 6e3 / corpus**0.35, 150))

@@ -54,13 +54,13 @@ class Tokenizer:
         ratio = float(target_tokens.sum() / source_tokens.sum())
         return cls(source, target, ratio, int(trained.max(initial=20)))
 
-    def save(self, run: Path) -> None:
+    def save(self, model_dir: Path) -> None:
         content = {**vars(self), "source": self.source.stored, "target": self.target.stored}
-        write_text(run / _FILE_NAME, json.dumps(content, ensure_ascii=False))
+        write_text(model_dir / _FILE_NAME, json.dumps(content, ensure_ascii=False))
 
     @classmethod
-    def load(cls, run: Path, settings: NeuralSettings) -> "Tokenizer":
-        path = run / _FILE_NAME
+    def load(cls, model_dir: Path, settings: NeuralSettings) -> "Tokenizer":
+        path = model_dir / _FILE_NAME
         try:
             content = json.loads(path.read_bytes())
             sides = {side: Vocabulary(content[side], settings) for side in ("source", "target")}

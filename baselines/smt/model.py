@@ -12,7 +12,7 @@ from mtkit.metrics import Scorer
 
 from ..corpus import sample
 from ..job import Job, is_main_process
-from ..record import RECORD_NAME, RunRecord, damaged
+from ..record import RECORD_NAME, ModelRecord, damaged
 from ..settings import from_preset
 from . import language_model
 from .phrases import PhraseModel
@@ -62,7 +62,7 @@ def train(job: Job) -> None:
     system.save_weights(job.out)
 
 
-def load(model_dir: Path, record: RunRecord) -> System:
+def load(model_dir: Path, record: ModelRecord) -> System:
     if ARRAYS_NAME not in record.checksums:  # The kernels would crash on a wrong index.
         raise damaged(model_dir / RECORD_NAME, f"it has no checksum of {ARRAYS_NAME}")
     if record.preset not in PRESETS:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mtkit.baselines.folder import existing_run
+from mtkit.baselines.folder import existing_model
 from mtkit.baselines.registry import MODELS, is_neural, model_module
 
 from ..base.atomic import write_text
@@ -44,7 +44,7 @@ def build_demo(folder: Path, minutes: float, say: Callable[[str], None] = print)
         model_module(model)  # Loading torch must not come out of the first model's time.
         started = time.monotonic()
         budget = share if is_neural(model) else None
-        earlier = existing_run(folder / "runs" / TRACK / model)
+        earlier = existing_model(folder / "runs" / TRACK / model)
         is_done = earlier is not None and earlier.finished and earlier.minutes == budget
         work = "Reusing" if is_done else "Training"
         say(f"{work} {model}" + (f" for {60 * share:.0f} s" if budget and not is_done else ""))
