@@ -1,11 +1,13 @@
 """Train a neural model into a folder, and load one."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import torch
 
 from mtkit.base.errors import InputError
 
+from .. import back_translation
 from ..folder import existing_model
 from ..job import Job, is_main_process
 from ..record import ModelRecord, read_record
@@ -48,6 +50,9 @@ def _fit(job: Job, settings: NeuralSettings) -> None:
     resuming = agreed(
         is_main_process() and job.begin(settings) and checkpoint.has_checkpoint(job.out)
     )
+    if job.mono:
+        text = agreed(back_translation.add_pairs(job) if is_main_process() else job.train)
+        job = replace(job, train=text)
     if resuming and is_main_process():
         tokenizer = Tokenizer.load(job.out, settings)
     else:
@@ -62,6 +67,8 @@ def _fit(job: Job, settings: NeuralSettings) -> None:
     elif is_main_process():
         tokenizer.save(job.out)
     trainer.run()
+    if is_main_process():
+        back_translation.discard(job)
 
 
 def _inheritance(
@@ -92,6 +99,6 @@ def load(model_dir: Path, record: ModelRecord) -> NeuralTranslator:
         network.load_weights(checkpoint.load_weights(model_dir))
     except RuntimeError:
         raise InputError(
-            f"The weights in {model_dir} do not fit its settings and vocabulary. Copy the run again."
+            f"The weights in {model_dir} do not fit its settings and vocabulary. Copy it again."
         ) from None
     return NeuralTranslator(place(network, translation_device(settings)), tokenizer, settings)

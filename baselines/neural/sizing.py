@@ -75,12 +75,13 @@ def _within(low: float, value: float, high: float) -> float:
 
 def _corpus_tokens(job: Job, settings: NeuralSettings) -> float:
     """A rough count of target tokens, from every so many lines."""
-    sample = job.train.targets[:: max(1, len(job.train) // 2000)]
+    lines = [*job.train.targets, *job.mono]
+    sample = lines[:: max(1, len(lines) // 2000)]
     characters = sum(map(len, sample))
     # The floor on characters covers languages that are written without spaces.
     subwords = max(_TOKENS_PER_WORD * sum(len(line.split()) for line in sample), characters / 6)
     tokens = characters if settings.units == "character" else subwords
-    return (tokens / len(sample) + 1) * len(job.train)
+    return (tokens / len(sample) + 1) * len(lines)
 
 
 def _relative_speed(settings: NeuralSettings) -> float:

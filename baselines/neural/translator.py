@@ -8,7 +8,7 @@ import torch
 
 from mtkit.metrics import normalize
 
-from ..translator import Translator, check_beam
+from ..translator import Scored, Translator
 from .batches import Pairs, Sequences, by_length, in_equal_shares
 from .cpu import across_cores, worker_count
 from .network import Network
@@ -17,8 +17,6 @@ from .settings import NeuralSettings
 from .tokenizer import Tokenizer
 from .tokens import Tokens, teacher_forcing
 from .vocabulary import END, PAD
-
-Scored = tuple[str, float]
 
 
 class NeuralTranslator(Translator):
@@ -32,30 +30,11 @@ class NeuralTranslator(Translator):
         found = self._search(self._encode(segments), beam or self.settings.beam)
         return [self.tokenizer.target.decode(hypotheses[0].ids) for hypotheses in found]
 
-    def nbest(self, lines: list[str], n: int, beam: int | None = None) -> list[list[Scored]]:
-        """Distinct texts, scored by log probability over length ** `length_penalty`.
-
-        A line that had to be split scores the mean of its parts.
-        """
-        check_beam(beam)
-        check_beam(n)
-        parts = [self.segments(line) for line in lines]
-        sources = self._encode([segment for line in parts for segment in line])
-        found = iter(self._search(sources, max(n, beam or self.settings.beam)))
-        lists = []
-        for line in parts:
-            best: list[Scored] = [("", 0.0)]
-            for _ in line:
-                endings = [(self.tokenizer.target.decode(ids), score) for ids, score in next(found)]
-                joined = (
-                    (f"{text} {ending}".strip(), score + more / len(line))
-                    for text, score in best
-                    for ending, more in endings
-                )
-                distinct = dict(sorted(joined, key=lambda scored: scored[1]))
-                best = sorted(distinct.items(), key=lambda scored: -scored[1])[:n]
-            lists.append(best)
-        return lists
+    def nbest_segments(self, segments: list[str], n: int, beam: int | None) -> list[list[Scored]]:
+        """Scored by log probability over length ** `length_penalty`."""
+        found = self._search(self._encode(segments), max(n, beam or self.settings.beam))
+        decode = self.tokenizer.target.decode
+        return [[(decode(ids), score) for ids, score in hypotheses] for hypotheses in found]
 
     def log_probabilities(self, segments: list[str], translations: list[str]) -> list[float]:
         """The natural log of the probability of each translation, its end included.

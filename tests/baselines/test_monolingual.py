@@ -1,7 +1,12 @@
+from dataclasses import replace
+
 import pytest
 
 from mtkit import baselines
 from mtkit.base.errors import InputError
+from mtkit.baselines import back_translation
+from mtkit.baselines.job import Job
+from mtkit.baselines.smt.system import System
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import write_lines
 from mtkit.metrics import score
@@ -45,3 +50,38 @@ def test_files_are_read_as_people_save_them(tmp_path):
     with pytest.raises(InputError, match=r"train\.bn is not text in English"):
         files = [tmp_path / "train"], None, tmp_path / "out"
         train_corpus("smt", "bn-en", *files, mono=[saved, tmp_path / "train.bn"])
+
+
+NETWORK = {"steps": 4, "width": 16, "evaluations": 1, "device": "cpu"}
+
+
+def test_back_translation_resumes_and_gives_the_same_weights(tmp_path, monkeypatch):
+    monkeypatch.setattr(back_translation, "_CHUNK", 100)
+    translate, chunks = System.translate, []
+
+    def mortal(self, lines):
+        chunks.append(lines)
+        if len(chunks) == 3:
+            raise KeyboardInterrupt
+        return translate(self, lines)
+
+    options = {"mono": [*MONO[:450], "\u200b", "Zebras graze."], "overrides": NETWORK}
+    whole = train("transformer-subword", tmp_path / "whole", **options)
+    assert "Z" in "".join(whole.tokenizer.target.pieces)
+    monkeypatch.setattr(System, "translate", mortal)
+    with pytest.raises(KeyboardInterrupt):
+        train("transformer-subword", tmp_path / "cut", **options)
+    train("transformer-subword", tmp_path / "cut", **options)
+    assert len(chunks) == 6
+    records = [baselines.read_record(tmp_path / name) for name in ("whole", "cut")]
+    assert records[0].checksums == records[1].checksums
+    assert "back-translation" not in records[1].files
+
+
+def test_back_translation_keeps_to_its_share_and_to_its_first_choice(tmp_path, caplog):
+    job = Job("stacked-lstm", TRAIN, None, "bn", "en", tmp_path, MONO, minutes=1e-6)
+    text = back_translation.add_pairs(job)
+    assert len(text) == len(TRAIN) + 1000 and "1,000 of the 2,000" in caplog.text
+    assert back_translation.add_pairs(replace(job, minutes=5)) == text
+    true_sources = [{e: b for b, e in PAIRS}[target] for target in text.targets[len(TRAIN) :]]
+    assert score(text.sources[len(TRAIN) :], true_sources, metrics=["chrf"])["chrf"].score > 40
