@@ -6,13 +6,12 @@ each safe to repeat, which the next reader or writer finishes if need be.
 
 import json
 import os
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from .atomic import flush, rename, write_text
+from .atomic import flush, remove, rename, write_text
 from .errors import InputError
 from .versions import read_json
 
@@ -68,7 +67,7 @@ class Staging:
                     yield self.new
                 finally:
                     if not resume and not self._plan.exists():
-                        shutil.rmtree(self.folder, ignore_errors=True)
+                        remove(self.folder)
         finally:
             with suppress(OSError):
                 if self._lock is None:
@@ -88,7 +87,7 @@ class Staging:
         What leaves is deleted, unless it goes to an `attic`. A file that arrives replaces the one
         of its name at once; a folder must leave first.
         """
-        shutil.rmtree(trash := self.folder / "old", ignore_errors=True)
+        remove(trash := self.folder / "old")
         moves = [(self.root / name, (attic or trash) / name) for name in leaving]
         moves = [move for move in moves if os.path.lexists(move[0])]
         moves += [(self.new / name, self.root / name) for name in arriving]
@@ -118,7 +117,7 @@ class Staging:
                     rename(source, target)
             self._plan.unlink()
         if is_planned or not resume:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            remove(self.folder)
 
     def _require_inside(self, *paths: Path) -> None:
         homes = [(self.root / name).resolve() for name in ("", *self._links)]

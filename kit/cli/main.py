@@ -37,22 +37,16 @@ for name, group, purpose in (
     app.add_typer(_with_examples(group), name=name, help=purpose, no_args_is_help=True)
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"mtkit {version('mtkit')}")
-        raise typer.Exit
-
-
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _root(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Run a machine-translation shared task: corpora, baselines, scoring and a leaderboard."""
+    if version:
+        from importlib import metadata
+
+        print(f"mtkit {metadata.version('mtkit')}")
+        raise typer.Exit
 
 
 def _run() -> None:

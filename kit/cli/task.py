@@ -3,7 +3,7 @@
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
@@ -84,18 +84,16 @@ def add(
 
     mtkit task add mytask bn-en --train data/train --dev data/dev --test data/test
     """
-    options = context.params | {
+    options: dict[str, Any] = context.params | {
         "train": train or (),
         "columns": [column.strip() for column in columns.split(",")] if columns else (),
         "keep": [rule for rules in keep or () for rule in rules.split(",")],
     }
     for split, given in (("dev", dev), ("test", test)):
-        options[split], *more = given or [None]
-        if more:
-            raise InputError(
-                f"--{split}: Give it once. For several references, write "
-                "SOURCE_FILE,REFERENCE,REFERENCE."
-            )
+        if given and len(given) > 1:
+            fix = "For several references, write SOURCE_FILE,REFERENCE,REFERENCE."
+            raise InputError(f"--{split}: Give it once. {fix}")
+        options[split] = given[0] if given else None
     with _working("Reading, cleaning and looking for leaks"):
         added = mtkit.add_track(**options)
     print(with_flags(str(added)))
@@ -238,10 +236,9 @@ def report(
     written = report(folder, output, overwrite=overwrite)
     print(written.html, written.latex, sep="\n")
     if written.undrawable:
-        print(
+        say(
             f"No installed font has {' '.join(written.undrawable[:20])}, so PDFs and figures show "
-            "code points instead. Install Noto fonts for them, and clear Matplotlib's font cache.",
-            file=sys.stderr,
+            "code points instead. Install Noto fonts for them, and clear Matplotlib's font cache."
         )
 
 
@@ -272,4 +269,4 @@ def export(
         folder, to, output, track=track, phase=phase, docker_image=docker_image, overwrite=overwrite
     )
     print(output)
-    say(*map(with_flags, remarks), sep="\n")
+    say("\n".join(remarks))
