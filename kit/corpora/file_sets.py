@@ -1,7 +1,7 @@
 """Which files a DATA argument means: a prefix, a list, a folder, a zip or one file."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from ..base.errors import InputError
 from ..base.languages import names_language
-from ..formats.archive import is_litter, is_note, members, suffix_of, zip_files
+from ..formats.archive import is_litter, is_note, only_member, suffix_of, zip_files
 from ..formats.detection import format_by_name
 from ..formats.text import MAX_FILE_BYTES, read_bytes
 
@@ -33,11 +33,11 @@ class File:
 def find_files(data: str | Path, languages: tuple[str, str], split: str) -> list[File]:
     """The source's file and then each reference's, or the one file that holds them all."""
     path = Path(data).expanduser()
-    archive = next((p for p in (path, *path.parents) if _is_zip_file(p)), None)
+    zips = (p for p in (path, *path.parents) if p.suffix.lower() == ".zip" and p.is_file())
     listed = [Path(part.strip()).expanduser() for part in str(data).split(",")]
     if len(listed) > 1 and not path.exists() and any(map(Path.is_file, listed)):
         return [_on_disk(each) for each in listed]
-    if archive:
+    if archive := next(zips, None):
         files, inner = _in_zip(archive), path.relative_to(archive).as_posix()
         if inner == ".":
             return _only_set(files, languages, split, str(path))
@@ -59,10 +59,6 @@ def find_files(data: str | Path, languages: tuple[str, str], split: str) -> list
     return [_on_disk(path)]
 
 
-def _is_zip_file(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
-
-
 def _on_disk(path: Path) -> File:
     return File(str(path), partial(read_bytes, path))
 
@@ -74,19 +70,13 @@ def _in_folder(folder: Path) -> dict[str, File]:
 
 def _in_zip(path: Path) -> dict[str, File]:
     def unpack(name: str, read: Callable[[], bytes]) -> bytes:
-        gzipped = name.lower().endswith(".gz")
-        return next(members(name, read(), MAX_FILE_BYTES))[1] if gzipped else read()
+        return only_member(name, read(), MAX_FILE_BYTES)[1]
 
     readers = zip_files(str(path), read_bytes(path), 2 * MAX_FILE_BYTES)
     return {
         name: File(f"{path}/{name}", partial(unpack, f"{path}/{name}", read))
         for name, read in readers.items()
     }
-
-
-def _is_pair(text: str | None, languages: Sequence[str]) -> bool:
-    """Whether a file's name gives this direction, or none."""
-    return not text or all(map(names_language, text.split("-"), languages))
 
 
 def _with_prefix(
@@ -99,7 +89,8 @@ def _with_prefix(
         found: list[list[tuple[tuple[int, str], str]]] = [[], []]
         for name in files:
             match = name.lower().startswith(prefix.lower()) and _ENDING.fullmatch(name, len(prefix))
-            if not match or not any(_is_pair(match["pair"], each) for each in directions):
+            pair = match["pair"].split("-") if match and match["pair"] else []
+            if not match or not any(all(map(names_language, pair, each)) for each in directions):
                 continue
             for side, language in zip(found, languages, strict=True):
                 if names_language(match["language"], language):

@@ -25,7 +25,7 @@ def fit(
             if not record.test_part or 2 * rows.sum() > len(test):
                 raise refusal(test, clashes)
             splits["test"] = record.drop(test, "test", "exposed", rows)
-        drop_leaks(splits, record, splits["test"].text, "leak")
+        drop_leaks(splits, record, splits["test"].text)
     if len((hidden := surroundings.guarded_text).lines):
         drop_leaks(splits, record, hidden, "other-track-leak")
     require_text(splits, record)
@@ -37,18 +37,24 @@ def fit(
         masks = held_out_rows(train, sizes, record.split_seed or 0, exposed)
         splits |= {split: train.select(rows) for split, rows in masks.items()}
         splits["train"] = train.select(~np.any(list(masks.values()), axis=0))
-        drop_leaks(splits, record, splits["test"].text, "leak")
+        drop_leaks(splits, record, splits["test"].text)
         require_text(splits, record)
     return splits, record
 
 
-def drop_leaks(splits: dict[str, Corpus], record: TrackRecord, hidden: Side, reason: str) -> None:
+def drop_leaks(
+    splits: dict[str, Corpus], record: TrackRecord, hidden: Side, reason: str = "leak"
+) -> dict[str, int]:
+    """Drop the training and dev pairs that hold hidden text. Returns each count above 0."""
+    counts = {}
     for split in filter(splits.__contains__, ("train", "dev")):
         rows = splits[split].holds(hidden)
+        counts[split] = int(rows.sum())
         if reason == "leak" and record.keep_leaks:
-            record.kept_leaks[split] = int(rows.sum())
+            record.kept_leaks[split] = counts[split]
         else:
             splits[split] = record.drop(splits[split], split, reason, rows)
+    return {split: count for split, count in counts.items() if count}
 
 
 def require_text(splits: dict[str, Corpus], record: TrackRecord) -> None:

@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError, over_limit
-from ..base.languages import language_name
+from ..formats.dataset import Dataset
 from ..formats.detection import detect
-from ..formats.documents import Dataset, segments_of
+from ..formats.documents import Key
 from ..formats.readers import read_dataset, read_pairs
 from ..formats.text import decode, drop_surplus_blanks, split_lines
-from ..formats.translations import source_lines
 from .corpus import Corpus
 from .file_sets import File, find_files
 
@@ -74,18 +73,14 @@ def _aligned(texts: dict[File, list[str]]) -> list[list[str]]:
 
 
 def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str]) -> Corpus:
-    layout, sources = source_lines(name, datasets[0], languages[0])
-    versions = [version for dataset in datasets for version in dataset.having("ref", languages[1])]
-    if not versions:
-        raise InputError(
-            f"{name} holds no {language_name(languages[1])} references. Give a file that has "
-            "them, or name two as SOURCE_FILE,REFERENCE_FILE."
-        )
-    found: dict[tuple[str, str], list[str]] = {key: [] for key in layout.keys}
-    for version in versions:
-        for key, text in segments_of(version, layout, name).items():
-            if text and key in found:
-                found[key].append(text)
+    layout, sources = datasets[0].source(languages[0])
+    found: dict[Key, list[str]] = {key: [] for key in layout.keys}
+    referenced = [each for each in datasets if any(role == "ref" for role, *_ in each.versions)]
+    for dataset in referenced or datasets:
+        for version in dataset.having("ref", languages[1]):
+            for key, text in dataset.segments(version.segments, layout).items():
+                if text and key in found:
+                    found[key].append(text)
     _require_few_references(name, max(map(len, found.values()), default=0))
     # Translators differ between documents, so each segment's references move up to fill gaps.
     references = [list(lines) for lines in zip_longest(*found.values(), fillvalue="")]

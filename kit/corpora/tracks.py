@@ -12,7 +12,7 @@ from ..task import RULES_FILE, Task, Track, staging
 from . import cleaning
 from .card import card_text
 from .corpus import SPLITS, Corpus, Side
-from .fitting import fit, require_text
+from .fitting import drop_leaks, fit, require_text
 from .leaks import Surroundings
 from .ledger import note_given_out
 from .reading import read_corpus
@@ -171,15 +171,11 @@ def _stage(task: Task, track: Track, splits: dict[str, Corpus], record: TrackRec
 def _stage_without(task: Task, track: Track, hidden: Side) -> dict[str, int]:
     """Stage an earlier track without the pairs that hold these sentences, if it has any."""
     record = TrackRecord.load(track)
-    splits, lost = {}, {}
-    for split in filter(track.has, ("train", "dev")):
-        corpus = Corpus.load(track, split)
-        if (rows := corpus.holds(hidden)).any():
-            splits[split] = record.drop(corpus, split, "other-track-leak", rows)
-            lost[split] = int(rows.sum())
+    splits = {split: Corpus.load(track, split) for split in ("train", "dev") if track.has(split)}
+    lost = drop_leaks(splits, record, hidden, "other-track-leak")
     if lost:
         require_text(splits, record)
-        _stage(task, track, splits, record)
+        _stage(task, track, {split: splits[split] for split in lost}, record)
         staged = staging.staged(task, track)
         for old, new in ((track.public, staged.public), (track.private, staged.private)):
             for path in old.iterdir() if old.is_dir() else ():

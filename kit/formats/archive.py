@@ -7,10 +7,11 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from ..base.errors import InputError, over_limit
-from .text import read_limited
+from .text import read_limited, too_large
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_ENTRIES = 10_000
@@ -81,6 +82,17 @@ def members(name: str, data: bytes, limit: int = MAX_UNPACKED_BYTES) -> Iterator
     return walk(name, data, 0)
 
 
+def only_member(name: str, data: bytes, limit: int) -> tuple[str, bytes]:
+    """The file itself, or the one file that it packs beside any README."""
+    found = members(name, data, limit)
+    files = list(islice((file for file in found if file[0] == name or not is_note(file[0])), 6))
+    if len(files) != 1:
+        listing = ", ".join(inner.removeprefix(f"{name}/") for inner, _ in files)
+        held = f"several files ({listing})" if files else "no files"
+        raise InputError(f"{name} holds {held}. Pack one file, or give each on its own.")
+    return files[0]
+
+
 def without_gz(name: str) -> str:
     return name[:-3] if name.lower().endswith(".gz") else name
 
@@ -122,7 +134,7 @@ def _require_within(name: str, entries: int, size: int, limit: int) -> None:
     if entries > MAX_ENTRIES:
         raise over_limit(name, f"{MAX_ENTRIES:,} files", "Pack only the ones needed.")
     if size > limit:
-        raise over_limit(name, f"{limit / 2**20:,.0f} MiB, unpacked")
+        raise too_large(f"{name}, unpacked", limit)
 
 
 @contextmanager

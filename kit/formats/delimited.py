@@ -7,7 +7,7 @@ from functools import partial
 
 from ..base.errors import InputError
 from .archive import suffix_of
-from .streaming import stream_lines
+from .text import stream_lines
 
 MAX_COLUMNS = 1024
 

@@ -1,4 +1,4 @@
-"""Text with ids: what WMT XML, SGML, JSONL and tables have in common."""
+"""A test set's documents and the ids of their segments."""
 
 import itertools
 import json
@@ -14,7 +14,6 @@ from ..base.languages import language_code
 from ..base.versions import read_json
 
 FORMAT = 1
-MAX_SEGMENTS = 1_000_000
 
 # A document's id and a segment's id. The segment's is WHOLE where one text holds a document.
 Key = tuple[str, str]
@@ -116,23 +115,6 @@ class Layout:
         return replace(self, documents=documents)
 
 
-@dataclass
-class Dataset:
-    """What one file holds. If it is `positional`, its ids only count its rows."""
-
-    layout: Layout
-    versions: list[Version]
-    positional: bool = False
-    row_lines: list[int] | None = None  # In a table, each segment's line.
-
-    def having(self, role: Role, language: str | None = None) -> list[Version]:
-        return [
-            version
-            for version in self.versions
-            if version.role == role and (language is None or may_be(version.language, language))
-        ]
-
-
 @dataclass(frozen=True)
 class SourceText:
     """What a system is given to translate."""
@@ -151,47 +133,3 @@ def plain_id(id: object) -> str:
 def describe(key: Key) -> str:
     document, segment = key
     return f"document '{document}', segment {segment}" if segment else f"id '{document}'"
-
-
-def add_segment(version: Version, key: Key, text: str, name: str, line: int) -> None:
-    if key in version.segments:
-        raise InputError(f"{name}, line {line}: {describe(key)} appears twice. Keep one.")
-    version.segments[key] = text
-
-
-def one_line(text: str) -> str:
-    """The text with each line break, and the indentation around it, as one space."""
-    if "\n" not in text and "\r" not in text and "\0" not in text:
-        return text.strip()
-    lines = text.replace("\0", " ").replace("\r", "\n").split("\n")
-    return " ".join(filter(None, map(str.strip, lines)))
-
-
-def split_document(text: str, count: int | None = None) -> list[str]:
-    """A whole document's segments: its lines, read so that there are `count` if possible."""
-    if count == 1 or not text.strip():
-        return [one_line(text)] * (count or 1)
-    text = text.replace("\r\n", "\n")
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    readings = (lines, text.split("\n\n"), text.split("\n"))
-    return [one_line(part) for part in next((r for r in readings if len(r) == count), lines)]
-
-
-def segments_of(version: Version, layout: Layout, name: str) -> dict[Key, str]:
-    """The version's segments, with whole documents cut as the layout cuts them."""
-    has_whole = any(segment == WHOLE for _, segment in version.segments)
-    documents = {document.id: document for document in layout.documents} if has_whole else {}
-    segments = {}
-    for key, text in version.segments.items():
-        if key[1] != WHOLE or key[0] not in documents:
-            segments[key] = one_line(text)
-            continue
-        keys = documents[key[0]].keys
-        parts = split_document(text, len(keys))
-        if len(parts) != len(keys):
-            raise InputError(
-                f"{name}: document '{key[0]}' has {len(parts)} paragraphs, and its source has "
-                f"{len(keys)}. Give one line of translation for each line of the source."
-            )
-        segments.update(zip(keys, parts, strict=True))
-    return segments

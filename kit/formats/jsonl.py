@@ -7,24 +7,12 @@ from functools import lru_cache
 from typing import Any
 
 from ..base.errors import InputError, over_limit
+from .dataset import Dataset, Label
 from .delimited import Rows
-from .documents import (
-    WHOLE,
-    Dataset,
-    Document,
-    Layout,
-    Role,
-    Version,
-    add_segment,
-    may_be,
-    one_line,
-    plain_id,
-    split_document,
-)
+from .documents import WHOLE, Document, Layout, Role, Version, may_be, plain_id
 from .headings import meaning
-from .streaming import require_few_lines, stream_lines
 from .table import heading
-from .text import decode
+from .text import decode, one_line, require_few_lines, split_document, stream_lines
 
 MAX_ARRAY_BYTES = 16 * 2**20
 
@@ -42,47 +30,39 @@ _Entry = dict[str, Any]
 def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -> Dataset:
     """One file can hold many language pairs: lines for other target languages are passed over."""
     require_few_lines(name, data, limit)
-    dataset = ""
+    dataset = Dataset(name, positional=True)
     segments = 0
-    documents: dict[str, Document] = {}
-    versions: dict[tuple[Role, str, str], Version] = {}
     whole: dict[str, bool] = {}
     others = set()
-    positional = True
     for count, (line, entry) in enumerate(_entries(name, data, languages), 1):
         source, target = _languages(entry)
         if not may_be(target, languages[1]):
             others.add(target)
             continue
         texts = _texts(entry, source, languages[1], name, line)
-        dataset = str(entry.get("dataset_id") or dataset)
+        dataset.id = str(entry.get("dataset_id") or dataset.id)
         id = plain_id(next((entry[key] for key in _IDS if key in entry), count))
-        positional = positional and entry.keys().isdisjoint((*_IDS, "seg_id"))
+        dataset.positional &= entry.keys().isdisjoint((*_IDS, "seg_id"))
         segment = plain_id(
             entry.get("seg_id", entry.get("sent_id", WHOLE) if "doc_id" in entry else WHOLE)
         )
-        for role, language, translator, text in texts:
-            version = versions.setdefault(
-                (role, language, translator), Version(role, language, translator)
-            )
-            add_segment(version, (id, segment), text, name, line)
+        for label, text in texts:
+            dataset.add(label, (id, segment), text, line)
         attributes = {"domain": str(entry["domain"])} if entry.get("domain") else {}
         collection = str(entry.get("collection_id") or "")
-        document = documents.setdefault(id, Document(id, [[]], attributes, collection))
+        document = dataset.documents.setdefault(id, Document(id, [[]], attributes, collection))
         if whole.setdefault(id, segment == WHOLE) != (segment == WHOLE):
-            raise InputError(
-                f"{name}, line {line}: document '{id}' is given both whole and by \"seg_id\". "
-                "Keep one form."
-            )
+            problem = f"document '{id}' is given both whole and by \"seg_id\". Keep one form."
+            raise dataset.error(line, problem)
         if segment != WHOLE:
             document.paragraphs[-1].append(segment)
         elif "doc_id" not in entry:
             document.paragraphs = [["1"]]
         else:
-            first = texts[0][3]
+            first = texts[0][1]
             parts = len(split_document(first))
             # A reference with other line breaks than its source can only be scored whole.
-            references = (text for role, *_, text in texts if role == "ref")
+            references = (text for label, text in texts if label[0] == "ref")
             if any(len(split_document(text, parts)) != parts for text in references):
                 parts = 1
             segments += parts
@@ -91,10 +71,10 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
             document.attributes |= {"tgt_lang": target} if target else {}
         if max(count, segments) > limit:
             raise over_limit(name, f"{limit:,} segments", "Split it.")
-    if not documents:
+    if not dataset.documents:
         found = f' Its "tgt_lang" is {", ".join(sorted(others)[:9])}.' if others else ""
         raise InputError(f"{name} has no lines to read.{found} Check that it is the right file.")
-    return Dataset(Layout(dataset, list(documents.values())), list(versions.values()), positional)
+    return dataset
 
 
 def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
@@ -103,7 +83,7 @@ def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
         if not all(map(may_be, _languages(entry), languages)):
             continue
         source, targets = "", []
-        for role, language, _, text in _texts(entry, "", "", name, line):
+        for (role, language, _), text in _texts(entry, "", "", name, line):
             if role == "src":
                 source = text
             elif role == "ref" and may_be(language, languages[1]):
@@ -122,18 +102,18 @@ def _languages(entry: _Entry) -> tuple[str, str]:
 
 def _texts(
     entry: _Entry, source: str, target: str, name: str, line: int
-) -> list[tuple[Role, str, str, str]]:
-    """The role, language, translator and text of each version on a line."""
+) -> list[tuple[Label, str]]:
+    """Each version's text on a line."""
     roles: tuple[tuple[Role, str], ...] = (("src", source), ("ref", target), ("hyp", target))
-    texts = [(role, language, "", entry[role]) for role, language in roles if role in entry]
+    texts = [((role, language, ""), entry[role]) for role, language in roles if role in entry]
     references = entry.get("refs")
     if isinstance(references, list):
         references = {str(number): item for number, item in enumerate(references, 1)}
     for translator, item in references.items() if isinstance(references, dict) else ():
         fields = item if isinstance(item, dict) else {"ref": item}
         text = next((fields[key] for key in (*_REFERENCES, "text") if key in fields), None)
-        texts.append(("ref", str(fields.get("tgt_lang") or target), translator, text))
-    if {type(text[3]) for text in texts} != {str}:
+        texts.append((("ref", str(fields.get("tgt_lang") or target), translator), text))
+    if {type(text) for _, text in texts} != {str}:
         raise InputError(
             f'{name}, line {line}: no text. Give a string as "hypothesis" for a translation, '
             'or as "source" and "target" for a corpus.'

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from ..base.errors import InputError
 from . import jsonl
 from .columns import corpus_columns, text_column
+from .dataset import MAX_SEGMENTS, Dataset
 from .detection import Format
-from .documents import MAX_SEGMENTS, Dataset, Role, one_line
+from .documents import Role
 from .rows import read_rows
 from .table import sheets
-from .text import MAX_FILE_BYTES
+from .text import MAX_FILE_BYTES, one_line
 from .wmt import read_sgml, read_xml
 
 MAX_TRAINING_ROWS = 50_000_000
@@ -23,10 +24,10 @@ def read_dataset(
     *,
     role: Role | None = None,
     columns: Sequence[str] = (),
-    limit: int = MAX_SEGMENTS,
-    max_bytes: int = MAX_FILE_BYTES,
+    limits: tuple[int, int] = (MAX_SEGMENTS, MAX_FILE_BYTES),
 ) -> Dataset:
     """Text with ids. A table gives the one `role`, or else a corpus, perhaps from `columns`."""
+    limit, max_bytes = limits
     if format == "jsonl":
         return jsonl.read_jsonl(name, data, languages, limit)
     if format in ("xml", "sgml"):

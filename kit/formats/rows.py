@@ -2,8 +2,9 @@
 
 from ..base.errors import InputError
 from .columns import Columns
-from .documents import WHOLE, Dataset, Document, Layout, Role, Version, add_segment, plain_id
-from .table import Row, heading
+from .dataset import Dataset
+from .documents import WHOLE, Document, Role, plain_id
+from .table import heading
 
 # What a spreadsheet makes of a sentence that starts with -, + or =.
 _FORMULA_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#N/A"}
@@ -22,42 +23,30 @@ def read_rows(columns: Columns, role: Role) -> Dataset:
     if not rows:
         raise InputError(f"{name} has no rows under its header. Check that it is the right file.")
     keys = [[plain_id(row.cell(place)) for place in places] for row in rows]
-    versions = [Version("ref" if n else role, "") for n in range(len(columns.texts))]
-    documents: dict[str, Document] = {}
+    # The file's name could tell participants where a test set is from, so the dataset has no id.
+    dataset = Dataset(name, row_lines=[row.line for row in rows])
     for number, (row, key) in enumerate(zip(rows, keys, strict=True)):
         if not all(key):
-            raise InputError(f"{name}, line {row.line}: the id is missing. Give each row its id.")
+            raise dataset.error(row.line, "the id is missing. Give each row its id.")
         id, segment, *_ = [*(key or [str(number + 1)]), WHOLE]
-        [segments] = documents.setdefault(id, Document(id, [[]])).paragraphs
+        [segments] = dataset.documents.setdefault(id, Document(id, [[]])).paragraphs
         is_counted = list(ids) == ["doc_id"] and (
             segments or keys[number + 1 : number + 2] == [key]
         )
         if is_counted:
             segment = str(len(segments) + 1)
-        for version, place in zip(versions, columns.texts, strict=True):
-            add_segment(version, (id, segment), row.cell(place), name, row.line)
+        texts = list(map(row.cell, columns.texts))
+        for n, text in enumerate(texts):
+            dataset.add(("ref", "", str(n)) if n else (role, "", ""), (id, segment), text, row.line)
         if segments and (is_counted or role == "src") and keys[number - 1][0] != id:
-            raise InputError(
-                f"{name}, line {row.line}: the rows of document '{id}' lie apart. "
-                "Sort the table by document."
-            )
-        if is_corpus:
-            _require_segment(name, row, columns.texts)
+            raise dataset.error(row.line, f"the rows of '{id}' lie apart. Sort them by document.")
+        if is_corpus and not texts[0]:
+            fix = "Add it, or if this is a title or a note, remove the row."
+            raise dataset.error(row.line, f"there is no source. {fix}")
+        if is_corpus and (errors := _FORMULA_ERRORS.intersection(texts)):
+            fix = "It took the text for a formula: restore it, in a cell that is formatted as text."
+            raise dataset.error(row.line, f"{min(errors)} is a spreadsheet's error. {fix}")
         segments.append(segment or "1")
-    positional = list(documents) == list(map(str, range(len(rows)))) if indexed else not ids
-    # The file's name could tell participants where a test set is from, so it names no dataset.
-    layout = Layout("", list(documents.values()))
-    return Dataset(layout, versions, positional, [row.line for row in rows])
-
-
-def _require_segment(name: str, row: Row, places: list[int]) -> None:
-    if not row.cell(places[0]):
-        raise InputError(
-            f"{name}, line {row.line}: there is no source. Add it, or if this is a title or "
-            "a note, remove the row."
-        )
-    if errors := _FORMULA_ERRORS.intersection(map(row.cell, places)):
-        raise InputError(
-            f"{name}, line {row.line}: {min(errors)} is a spreadsheet's error, where it took the "
-            "text for a formula. Restore the text, in a cell that is formatted as text."
-        )
+    counts_rows = list(dataset.documents) == list(map(str, range(len(rows))))
+    dataset.positional = counts_rows if indexed else not ids
+    return dataset

@@ -15,7 +15,7 @@ from ..base.errors import InputError, over_limit
 from . import delimited
 from .archive import MAX_UNPACKED_BYTES, is_zip
 from .delimited import MAX_COLUMNS, Rows
-from .streaming import require_few_lines
+from .text import require_few_lines
 
 SUFFIXES = (".tsv", ".tab", ".csv", ".xlsx")
 MAX_ROWS = 1_000_000

@@ -4,26 +4,32 @@ import gzip
 import io
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO
 
 from ..base.atomic import write_bytes
-from ..base.errors import InputError
+from ..base.errors import InputError, over_limit
 
 MAX_FILE_BYTES = 4 * 2**30
+MAX_LINE_CHARACTERS = 2**22
 _CHUNK_BYTES = 2**22
+
+
+def file_name(path: Path) -> str:
+    return "standard input" if str(path) == "-" else str(path)
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES, *, unpack: bool = True) -> bytes:
     """The file's content, unpacked if its name ends in `.gz`. `-` is standard input."""
     if str(path) == "-":
-        return read_limited(sys.stdin.buffer, "standard input", limit)
+        return read_limited(sys.stdin.buffer, file_name(path), limit)
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file inside it.")
     try:
         if path.stat().st_size > limit:
-            raise _too_large(str(path), limit)
+            raise too_large(str(path), limit)
         with (
             gzip.open(path) if unpack and path.suffix.lower() == ".gz" else path.open("rb") as file
         ):
@@ -39,16 +45,13 @@ def read_limited(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int) -> 
     content = io.BytesIO()
     while chunk := file.read(_CHUNK_BYTES):
         if content.tell() + len(chunk) > limit:
-            raise _too_large(name, limit)
+            raise too_large(name, limit)
         content.write(chunk)
     return content.getvalue()
 
 
-def _too_large(name: str, limit: int) -> InputError:
-    return InputError(
-        f"{name} holds more than the limit of {limit / 2**20:,.0f} MiB. "
-        "Check that it is the right file."
-    )
+def too_large(name: str, limit: int) -> InputError:
+    return over_limit(name, f"{limit / 2**20:,.0f} MiB")
 
 
 def decode(data: bytes, name: str) -> str:
@@ -82,9 +85,49 @@ def split_lines(text: str) -> list[str]:
 
 
 def read_lines(path: Path) -> list[str]:
-    return split_lines(
-        decode(read_bytes(path), "standard input" if str(path) == "-" else str(path))
-    )
+    return split_lines(decode(read_bytes(path), file_name(path)))
+
+
+def require_few_lines(name: str, data: bytes, limit: int) -> None:
+    """Refuse a file before any object is made for its lines."""
+    if max(data.count(b"\n"), data.count(b"\r")) > limit:
+        raise over_limit(name, f"{limit:,} lines")
+
+
+def stream_lines(name: str, data: bytes) -> Iterator[str]:
+    """Lines with their ends, decoded one at a time so that the text is never held twice."""
+    ending = "\n" if data.find(b"\n", 0, -1) >= 0 or b"\r" not in data else "\r"
+    stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", newline=ending)
+    try:
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE_CHARACTERS), ""), 1):
+            if "\0" in line:
+                raise UnicodeError
+            if len(line) == MAX_LINE_CHARACTERS:
+                fix = "Put one segment or document on each line."
+                raise over_limit(f"{name}, line {number}", f"{len(line):,} characters", fix)
+            # Files that were joined keep a byte order mark each.
+            yield line.removeprefix("\ufeff")
+    except UnicodeError:
+        decode(data, name)  # This names the line.
+        raise
+
+
+def one_line(text: str) -> str:
+    """The text with each line break, and the indentation around it, as one space."""
+    if "\n" not in text and "\r" not in text and "\0" not in text:
+        return text.strip()
+    lines = text.replace("\0", " ").replace("\r", "\n").split("\n")
+    return " ".join(filter(None, map(str.strip, lines)))
+
+
+def split_document(text: str, count: int | None = None) -> list[str]:
+    """A whole document's segments: its lines, read so that there are `count` if possible."""
+    if count == 1 or not text.strip():
+        return [one_line(text)] * (count or 1)
+    text = text.replace("\r\n", "\n")
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    readings = (lines, text.split("\n\n"), text.split("\n"))
+    return [one_line(part) for part in next((r for r in readings if len(r) == count), lines)]
 
 
 def drop_surplus_blanks(lines: list[str], expected: int) -> list[str]:

@@ -2,31 +2,27 @@
 
 import re
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
-from ..base.languages import language_name
-from .archive import is_note, members, suffix_of
+from .archive import only_member, suffix_of
+from .dataset import Dataset
 from .detection import detect, format_by_name
-from .documents import (
-    WHOLE,
-    Dataset,
-    Key,
-    Layout,
-    Role,
-    SourceText,
-    Version,
-    describe,
-    one_line,
-    segments_of,
-)
+from .documents import WHOLE, Key, Layout, SourceText, Version, describe, may_be
 from .jsonl import write_jsonl
 from .readers import read_dataset
-from .streaming import require_few_lines
 from .table import write_table
-from .text import MAX_FILE_BYTES, decode, read_bytes, split_lines, write_lines
+from .text import (
+    MAX_FILE_BYTES,
+    decode,
+    file_name,
+    one_line,
+    read_bytes,
+    require_few_lines,
+    split_lines,
+    write_lines,
+)
 from .wmt import write_sgml, write_xml
 
 MAX_RUN_BYTES = 64 * 2**20
@@ -46,23 +42,17 @@ def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
         # Scoring "17<tab>text" as text would give a wrong score and no complaint.
         if not _has_id_column(lines, source):
             return lines
-    dataset = read_dataset(
-        name,
-        data,
-        format,
-        source.languages,
-        role="hyp",
-        limit=MAX_RUN_SEGMENTS,
-        max_bytes=MAX_RUN_BYTES,
-    )
-    segments = _only_system(name, dataset, source.languages[1])
+    limits = (MAX_RUN_SEGMENTS, MAX_RUN_BYTES)
+    dataset = read_dataset(name, data, format, source.languages, role="hyp", limits=limits)
+    segments = _only_system(dataset, source.languages[1])
     if dataset.positional:
         return _as_they_stand(name, segments, layout)
     # A test suite has no references, so a track may have left it out.
-    known = {document.id for document in layout.documents}
-    suites = {d.id for d in dataset.layout.documents if "testsuite" in d.attributes} - known
-    segments = {key: text for key, text in segments.items() if key[0] not in suites}
-    return _in_order(name, segments, layout)
+    suites = {id for id, each in dataset.documents.items() if "testsuite" in each.attributes}
+    suites -= {document.id for document in layout.documents}
+    return _in_order(
+        dataset, {k: text for k, text in segments.items() if k[0] not in suites}, layout
+    )
 
 
 def translate_file(
@@ -75,17 +65,19 @@ def translate_file(
 ) -> None:
     """Translate a source in any format, keeping its ids. A track's text has them beside it."""
     check_output_name(output)
-    name = "standard input" if str(source) == "-" else str(source)
-    name, data = only_member(name, read_bytes(source), MAX_FILE_BYTES)
+    name, data = only_member(file_name(source), read_bytes(source), MAX_FILE_BYTES)
     format = detect(name, data)
     if format == "text":
         lines = split_lines(decode(data, name))
+        if format_by_name(output.name) == "text":
+            write_lines(output, translate(lines))
+            return
         layout = Layout.read(source.with_suffix(".ids.json"), len(lines))
         layout = layout or Layout.numbered("", len(lines))
     else:
         dataset = read_dataset(name, data, format, (source_language, target_language), role="src")
-        layout, lines = source_lines(name, dataset, source_language)
-        stated = dataset.having("src", source_language or None)[0].language
+        layout, lines = dataset.source(source_language)
+        stated = dataset.having("src", source_language)[0].language
         source_language = source_language if stated in ("", "any") else stated
     layout.dataset = layout.dataset or ("test" if str(source) == "-" else source.stem)
     hypothesis = layout.version("hyp", target_language, translate(lines), system)
@@ -97,40 +89,6 @@ def check_output_name(path: Path) -> None:
     is_gzip = path.suffix.lower() == ".gz"
     if suffix_of(path) in _ARCHIVE_SUFFIXES or (is_gzip and format_by_name(path.name) != "text"):
         raise InputError(f"{path}: such archives are not written. Name a file such as run.txt.")
-
-
-def only_member(name: str, data: bytes, limit: int) -> tuple[str, bytes]:
-    """The file itself, or the one file that it packs beside any README."""
-    found = members(name, data, limit)
-    files = list(islice((file for file in found if file[0] == name or not is_note(file[0])), 6))
-    if len(files) != 1:
-        listing = ", ".join(inner.removeprefix(f"{name}/") for inner, _ in files)
-        held = f"several files ({listing})" if files else "no files"
-        raise InputError(f"{name} holds {held}. Pack one file, or give each on its own.")
-    return files[0]
-
-
-def source_lines(name: str, dataset: Dataset, language: str) -> tuple[Layout, list[str]]:
-    """The documents that have a source in this language, and their segments."""
-    segments: dict[Key, str] = {}
-    for version in dataset.having("src", language or None):
-        segments |= segments_of(version, dataset.layout, name)
-    if not segments:
-        wanted = f" in {language_name(language)}" if language else ""
-        found = ", ".join(sorted({version.language for version in dataset.having("src")}))
-        raise InputError(
-            f"{name} holds no source text{wanted}{f', only in {found}' if found else ''}. "
-            "Check the file and the direction."
-        )
-    sourced = {key[0] for version in dataset.having("src") for key in version.segments}
-    for document in dataset.layout.documents:
-        if document.id not in sourced:
-            raise InputError(f"{name}: document '{document.id}' has no source. Add it.")
-    # A segment is listed again for a source in another language, or a line of its own in JSONL.
-    keys = dataset.layout.keys
-    firsts = {key: place for place, key in reversed(list(enumerate(keys))) if key in segments}
-    layout = dataset.layout.select(firsts.get(key) == place for place, key in enumerate(keys))
-    return layout, [segments[key] for key in layout.keys]
 
 
 def _has_id_column(lines: list[str], source: SourceText) -> bool:
@@ -150,21 +108,17 @@ def _has_id_column(lines: list[str], source: SourceText) -> bool:
     return 2 * (counts[0] - counts[1]) > len(lines)
 
 
-def _only_system(name: str, dataset: Dataset, language: str) -> dict[Key, str]:
-    role: Role = "hyp" if dataset.having("hyp") else "ref"
+def _only_system(dataset: Dataset, language: str) -> dict[Key, str]:
     # In JSONL, people call their output "target". A named reference is never a submission.
-    systems = [v for v in dataset.having(role, language) if role == "hyp" or not v.name]
-    if not systems:
-        stated = ", ".join(sorted({version.language for version in dataset.having("hyp")}))
-        raise InputError(
-            f"{name} holds translations into '{stated}', not '{language}'. Check the track."
-            if stated
-            else f"{name} holds no translations. Add a <hyp> to each <doc> of XML, use <tstset> "
-            'in SGML, or give a "hypothesis" on each line of JSONL.'
-        )
+    versions = dataset.versions.values()
+    targets = [
+        v for v in versions if v.role == "ref" and not v.name and may_be(v.language, language)
+    ]
+    has_output = any(version.role == "hyp" for version in versions)
+    systems = targets if targets and not has_output else dataset.having("hyp", language)
     if len(systems) > 1:
         listing = ", ".join(f"'{system.name or system.language}'" for system in systems[:9])
-        raise InputError(f"{name} holds several systems ({listing}). Submit each on its own.")
+        raise InputError(f"{dataset.name} holds several systems ({listing}). Submit each alone.")
     return systems[0].segments
 
 
@@ -185,29 +139,21 @@ def _as_they_stand(name: str, given: dict[Key, str], layout: Layout) -> list[str
     return list(map(one_line, given.values()))
 
 
-def _in_order(name: str, given: dict[Key, str], layout: Layout) -> list[str]:
-    keys = layout.keys
-    numbered = keys == Layout.numbered("", len(keys)).keys
-    documents = {document for document, _ in given}
-    if given.keys() != set(keys):
-        # XML numbers its segments, and has a document for each line of a text without ids.
-        for written in [layout] if layout.is_flat else [layout, Layout.numbered("", len(keys))]:
-            in_xml = [key for document in written.documents for key in document.numbered.keys]
-            if given.keys() == set(in_xml):
-                return [one_line(given[key]) for key in in_xml]
-    if len(given) > 1 and len(documents) == 1 and layout.is_flat:
+def _in_order(dataset: Dataset, given: dict[Key, str], layout: Layout) -> list[str]:
+    keys, counted = layout.keys, Layout.numbered("", len(layout.keys)).keys
+    if len(given) > 1 and len({document for document, _ in given}) == 1 and layout.is_flat:
         given = {(segment, WHOLE): text for (_, segment), text in given.items()}
-    whole = all(segment == WHOLE for _, segment in given)
-    ids = {document for document, _ in given}
-    if whole and ids != {document.id for document in layout.documents}:
+    # Each way to name the lines, in their order. XML needs numbers for its segments.
+    namings = [keys, [key for document in layout.documents for key in document.numbered.keys]]
+    if given.keys() != {(document.id, WHOLE) for document in layout.documents}:
         # One column of ids: the segments' own if they are unique, or else line numbers.
-        readings = [[segment for _, segment in keys]]
-        if numbered or not layout.is_flat:
-            readings += ([str(first + n) for n in range(len(keys))] for first in (1, 0))
-        for reading in readings:
-            if len(ids) == len(reading) and ids == set(reading):
-                return [one_line(given[id, WHOLE]) for id in reading]
-    segments = segments_of(Version("hyp", "", "", given), layout, name)
+        namings.append([(segment, WHOLE) for _, segment in keys])
+        if keys == counted or not layout.is_flat:
+            namings += [counted, *([(str(n + k), WHOLE) for n in range(len(keys))] for k in (1, 0))]
+    for naming in namings:
+        if len(given) == len(naming) and given.keys() == set(naming):
+            return [one_line(given[key]) for key in naming]
+    segments = dataset.segments(given, layout)
     missing = [key for key in keys if key not in segments]
     surplus = sorted(segments.keys() - set(keys))
     if missing or surplus:
@@ -218,8 +164,8 @@ def _in_order(name: str, given: dict[Key, str], layout: Layout) -> list[str]:
             if found
         ]
         raise InputError(
-            f"{name}: the ids differ from the source's: {'; '.join(problems)}. Give one "
-            f"translation for each id{', which is its line number from 1' if numbered else ''}."
+            f"{dataset.name}: the ids differ from the source's: {'; '.join(problems)}. Give one "
+            f"translation for each id{', its line number from 1' * (keys == counted)}."
         )
     return [segments[key] for key in keys]
 

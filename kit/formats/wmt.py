@@ -4,16 +4,15 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from itertools import groupby
 from xml.parsers import expat
 
 from ..base.errors import InputError
-from .documents import MAX_SEGMENTS, Dataset, Document, Layout, Role, Version, add_segment
+from .dataset import MAX_SEGMENTS, Dataset, Label
+from .documents import Document, Layout, Role, Version
 from .text import decode
 
 MAX_DEPTH = 32
-MAX_VERSIONS = 10_000
 
 _ELEMENTS_PER_SEGMENT = 5
 _ROLES: dict[str, Role] = {"src": "src", "ref": "ref", "hyp": "hyp"}
@@ -31,23 +30,20 @@ class _Reader:
     """Builds a dataset from tags as they pass, so that no tree is ever held."""
 
     def __init__(self, name: str, limit: int) -> None:
-        self.name = name
+        self.dataset = Dataset(name)
         self.max_elements = _ELEMENTS_PER_SEGMENT * limit
         self.line = 1
-        self.dataset = ""
         self.collection = ""
-        self.documents: dict[str, Document] = {}
-        self.versions: dict[tuple[Role, str, str], Version] = {}
         self.document: Document | None = None
-        self.version: Version | None = None
+        self.version: Label | None = None
         self.seen: Counter[tuple[str, str]] = Counter()
         self.segment: str | None = None
         self.text: list[str] = []
-        self.count = 0
-        self.depth = 0
+        self.count = self.depth = 0
+        self.opens_paragraph = False
 
     def error(self, problem: str) -> InputError:
-        return InputError(f"{self.name}, line {self.line}: {problem}")
+        return self.dataset.error(self.line, problem)
 
     def count_element(self) -> None:
         self.count += 1
@@ -61,7 +57,8 @@ class _Reader:
 
     def open_document(self, id: str, attributes: dict[str, str]) -> None:
         kept = {key: attributes[key] for key in _DOCUMENT_ATTRIBUTES if key in attributes}
-        self.document = self.documents.setdefault(id, Document(id, [], kept, self.collection))
+        document = Document(id, [], kept, self.collection)
+        self.document = self.dataset.documents.setdefault(id, document)
         self.seen.clear()
 
     def open_version(self, role: Role, language: str, name: str) -> None:
@@ -69,17 +66,8 @@ class _Reader:
         if role == "ref":
             self.seen[language, name] += 1
             name += f"#{count}" if (count := self.seen[language, name]) > 1 else ""
-        self.version = self.versions.setdefault(
-            (role, language, name), Version(role, language, name)
-        )
-        if len(self.versions) > MAX_VERSIONS:
-            raise self.error(f"more than the limit of {MAX_VERSIONS:,} references and systems.")
-
-    @property
-    def outline(self) -> list[list[str]]:
-        """The paragraphs being noted: those of the source, which alone sets the order."""
-        is_source = self.version is not None and self.version.role == "src"
-        return self.document.paragraphs if self.document and is_source else []
+        self.version = (role, language, name)
+        self.opens_paragraph = False
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
         if self.segment is not None:
@@ -88,9 +76,9 @@ class _Reader:
         elif tag == "seg" and self.version is not None:
             self.segment, self.text = self.required(tag, attributes, "id"), []
         elif tag == "p":
-            self.outline.append([])
+            self.opens_paragraph = True
         elif tag == "dataset":
-            self.dataset = attributes.get("id", "")
+            self.dataset.id = attributes.get("id", "")
         elif tag == "collection":
             self.collection = attributes.get("id", "")
         elif tag == "doc":
@@ -107,11 +95,12 @@ class _Reader:
     def end(self, tag: str) -> None:
         if tag == "seg" and self.segment is not None and self.version and self.document:
             key = (self.document.id, self.segment)
-            add_segment(self.version, key, "".join(self.text), self.name, self.line)
-            outline = self.outline
-            if not outline:
-                outline.append([])
-            outline[-1].append(self.segment)
+            self.dataset.add(self.version, key, "".join(self.text), self.line)
+            if self.version[0] == "src":  # The source alone sets the order.
+                if self.opens_paragraph or not self.document.paragraphs:
+                    self.document.paragraphs.append([])
+                self.document.paragraphs[-1].append(self.segment)
+            self.opens_paragraph = False
             self.segment = None
         elif self.segment is None and (tag in _ROLES or tag == "doc"):
             self.version = None
@@ -122,12 +111,9 @@ class _Reader:
     def finish(self) -> Dataset:
         if self.segment is not None:
             raise self.error("the file ends inside a <seg>. Check that it is whole.")
-        versions = [version for version in self.versions.values() if version.segments]
-        if not versions:
-            raise InputError(f"{self.name} holds no segments. Put each in a <seg> within a <doc>.")
-        for document in self.documents.values():
-            document.paragraphs = list(filter(None, document.paragraphs))
-        return Dataset(Layout(self.dataset, list(self.documents.values())), versions)
+        if not self.dataset.versions:
+            raise self.error("the file holds no segments. Put each in a <seg> within a <doc>.")
+        return self.dataset
 
 
 def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
@@ -147,11 +133,12 @@ def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
         reader.depth += 1
         if reader.depth > MAX_DEPTH:
             raise reader.error(f"elements are nested deeper than the limit of {MAX_DEPTH}.")
-        reader.start(_local(tag), {key.lower(): value for key, value in attributes.items()})
+        lowered = {key.lower(): value for key, value in attributes.items()}
+        reader.start(tag.rpartition(":")[2].lower(), lowered)
 
     def end(tag: str) -> None:
         reader.depth -= 1
-        reader.end(_local(tag))
+        reader.end(tag.rpartition(":")[2].lower())
 
     def refuse_declarations(*declaration: object) -> None:
         reader.line = parser.CurrentLineNumber + skipped
@@ -172,11 +159,6 @@ def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
             "Close every tag, and write & as &amp; and < as &lt;."
         ) from None
     return reader.finish()
-
-
-@lru_cache(maxsize=64)
-def _local(tag: str) -> str:
-    return tag.rpartition(":")[2].lower()
 
 
 def read_sgml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
@@ -202,7 +184,7 @@ def read_sgml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
             reader.end(tag)
         elif tag in _SETS:
             role, outer = _SETS[tag], attributes
-            reader.dataset = attributes.get("setid", "")
+            reader.dataset.id = attributes.get("setid", "")
         elif tag == "doc":
             genre = {"domain": attributes["genre"]} if "genre" in attributes else {}
             reader.open_document(reader.required(tag, attributes, "docid"), genre | attributes)

@@ -1,4 +1,4 @@
-"""The files that `mtkit score` takes, read where lists of segments that line up."""
+"""The files that `mtkit score` takes, read into lists of segments that line up."""
 
 import os
 import re
@@ -13,8 +13,14 @@ from mtkit.metrics.segments import check_references, check_segments
 
 from ..base.errors import InputError
 from ..base.languages import language_tags
-from ..formats.streaming import require_few_lines
-from ..formats.text import decode, drop_surplus_blanks, read_bytes, split_lines
+from ..formats.text import (
+    decode,
+    drop_surplus_blanks,
+    file_name,
+    read_bytes,
+    require_few_lines,
+    split_lines,
+)
 
 if TYPE_CHECKING:
     from ..formats.detection import Format
@@ -85,12 +91,11 @@ def _paths(files: Files | None) -> list[Path]:
 
 
 def _read(path: Path, name: str, role: "Role", language: str) -> list[Text]:
-    label, data = "standard input" if str(path) == "-" else str(path), read_bytes(path, MAX_BYTES)
+    label, data = file_name(path), read_bytes(path, MAX_BYTES)
     format: Format = "text"
     # Markup can have the right number of lines, and would then get a meaningless score.
     if path.suffix.lower() in _TABLE_SUFFIXES or re.match(rb"(?:\xef\xbb\xbf)?\s*[<{]", data):
         from ..formats.detection import detect
-        from ..formats.documents import segments_of
         from ..formats.readers import read_dataset
 
         format = detect(label, data)
@@ -104,23 +109,17 @@ def _read(path: Path, name: str, role: "Role", language: str) -> list[Text]:
             "use 'mtkit task add' and 'mtkit submit', which read tables and JSONL."
         )
     dataset = read_dataset(label, data, format)
-    versions = dataset.having(role, language or None)
-    kind = {"src": "source text", "ref": "references", "hyp": "translations"}[role]
-    if not versions:
-        where = f" in '{language}'" if language else ""
-        raise InputError(f"{label} holds no {kind}{where}. Check the file and the direction.")
+    versions, layout = dataset.having(role, language), dataset.layout
     if len(languages := sorted({version.language for version in versions})) > 1 and not language:
-        raise InputError(
-            f"{label} holds {kind} in {', '.join(languages)}. Choose with `language=`."
-        )
+        raise InputError(f"{label} holds {' and '.join(languages)}. Choose with `language=`.")
     # The source sets the order, which plain text beside this file is taken to follow.
-    places = {document.id: place for place, document in enumerate(dataset.layout.documents)}
+    places = {id: place for place, id in enumerate(dataset.documents)}
     given = dict.fromkeys(key for version in versions for key in version.segments)
-    keys = list(dict.fromkeys([*(key for key in dataset.layout.keys if key in given), *given]))
+    keys = list(dict.fromkeys([*(key for key in layout.keys if key in given), *given]))
     keys.sort(key=lambda key: places[key[0]])
     texts = []
     for version in versions:
-        segments = segments_of(version, dataset.layout, label)
+        segments = dataset.segments(version.segments, layout)
         own = keys if role == "ref" else [key for key in keys if key in segments]
         place = f"{label} ({version.name})" if version.name else label
         lines = check_segments([segments.get(key, "") for key in own], place)

@@ -119,7 +119,7 @@ HYP = '<hyp lang="{}" system="{}"><p><seg id="5">a</seg></p></hyp>'
         ("row ids", "id\tmt\n1\ta\n2\tb\n3\tc\n4\td\n", "4 not in the source"),
         ("numbered", "one, two\nthree four\n", "no row names the columns"),
         ("one document", xml(HYP.format("en", "a") + HYP.format("en", "b")), "several systems"),
-        ("one document", xml(HYP.format("hi", "a")), "into 'hi', not 'en'"),
+        ("one document", xml(HYP.format("hi", "a")), "in English, only in hi"),
         ("one document", xml(HYP.format("en", "a")), "3 missing, such as document 'ferry', seg"),
         ("one document", xml('<src><seg id="5">a</seg></src>'), "no translations"),
         ("one document", xml("<hyp><seg id='5'>a & b</seg></hyp>"), "line 3: this is not well-f"),
@@ -218,7 +218,7 @@ def test_written_xml_follows_the_schemas_order_and_keeps_ids(tracks):
 def test_references_need_not_name_their_translators():
     references = "".join(f'<ref lang="en"><seg id="1">{text}</seg></ref>' for text in "abc")
     documents = "".join(f'<doc id="{id}">{references}</doc>' for id in "xy")
-    versions = read_xml("t.xml", f"<dataset>{documents}</dataset>".encode()).versions
+    versions = read_xml("t.xml", f"<dataset>{documents}</dataset>".encode()).having("ref")
     assert [list(version.segments.values()) for version in versions] == [[t, t] for t in "abc"]
 
 
@@ -332,6 +332,13 @@ def test_an_archive_that_is_not_read_is_named(tracks):
     ):
         with pytest.raises(InputError, match=f"{kind} archive"):
             read_translations("run", data, tracks["numbered"].source_text("test"))
+
+
+def test_plain_text_needs_no_ids_even_if_others_lie_beside_it(tracks, tmp_path):
+    part = tracks["documents"].source_path("test").with_suffix(".part")
+    write_lines(part, ["এক"])
+    translate_file(part, tmp_path / "run.txt", shout, "heron", "en")
+    assert read_lines(tmp_path / "run.txt") == ["<এক>"]
 
 
 def test_an_outputs_name_tells_the_truth(tracks, tmp_path):
