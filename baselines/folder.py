@@ -23,7 +23,7 @@ def _names(folder: Path) -> list[str]:
 
 def existing_model(out: Path) -> ModelRecord | None:
     """The model in `out`, or None if the place is free. Anything else there is refused."""
-    complete_overwrite(out)
+    Staging(out).settle()
     if not out.exists() or (out.is_dir() and not _names(out)):
         return None
     if not (out / RECORD_NAME).is_file():
@@ -67,11 +67,6 @@ def training_in(job: Job) -> Iterator[Job]:
             # Files that the user added stay.
             others = [name for name in _names(out) if name in {*owned, *arriving} - {RECORD_NAME}]
             staging.commit([RECORD_NAME, *others], sorted(arriving, key=RECORD_NAME.__eq__))
-
-
-def complete_overwrite(model_dir: Path) -> None:
-    """Finish putting a new model in this one's place, if that was cut off or is under way."""
-    Staging(model_dir).settle()
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 
 from mtkit.base.atomic import write_text
 from mtkit.base.errors import InputError
+from mtkit.base.staging import Staging
 from mtkit.base.versions import read_json
 
 RECORD_NAME = "run.json"
@@ -81,6 +82,7 @@ class ModelRecord(BaseModel):
 
 
 def read_record(model_dir: Path) -> ModelRecord:
+    Staging(model_dir).settle()  # A new model may be taking this one's place.
     path = model_dir / RECORD_NAME
     if not path.is_file():
         problem = f"has no {RECORD_NAME}" if model_dir.exists() else "does not exist"

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from mtkit.base.errors import InputError
 
 from .corpus import ParallelText
-from .folder import complete_overwrite, existing_model, has_weights, training_in
+from .folder import existing_model, has_weights, training_in
 from .job import Job
 from .record import RECORD_NAME, damaged, read_record
 from .registry import is_neural, model_module, model_name
@@ -90,7 +90,6 @@ def _check(job: Job) -> None:
     if job.init is not None:
         if not is_neural(job.model):
             raise InputError(f"`init=` continues a neural model. Train {job.model} without it.")
-        complete_overwrite(job.init)
         if (parent := read_record(job.init)).model != job.model:
             raise InputError(
                 f"`init={job.init}` is a {parent.model} run. Train that model, or start from a "
@@ -102,7 +101,6 @@ def _check(job: Job) -> None:
 def load(run: Path | str) -> Translator:
     """The translator in a model's folder. An unfinished neural model gives its last weights."""
     model_dir = Path(run)
-    complete_overwrite(model_dir)
     record = read_record(model_dir)
     if not record.finished:
         if not (is_neural(record.model) and has_weights(model_dir)):

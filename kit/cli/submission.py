@@ -54,16 +54,9 @@ def save(
 
     mtkit submission save mytask 12 -o heron.txt
     """
-    from ..base.atomic import write_bytes
-    from ..base.outputs import check_output
-    from ..store.runs import stored_file
-    from ..submissions.choices import own_run
-    from ..task.teams import ORGANIZER
+    from ..submissions.choices import save_file
 
-    task = mtkit.Task.open(folder)
-    found = own_run(task, ORGANIZER, run)
-    check_output(output)
-    write_bytes(output, stored_file(task, found))
+    found = save_file(mtkit.Task.open(folder), run, output)
     print(f"Wrote {output}, which {found.team} sent as {found.file_name}.")
 
 

@@ -1,12 +1,15 @@
 """What a team can do with a run once it is in: make it primary, or withdraw it."""
 
 import sqlite3
+from pathlib import Path
 
+from ..base.atomic import write_bytes
+from ..base.outputs import check_output
 from ..base.refusals import NotAllowed, NotFound, Refusal
 from ..store.connection import now, stamp, writing
-from ..store.runs import Run, find_run
+from ..store.runs import Run, find_run, stored_file
 from ..task import Task, access
-from ..task.teams import Caller
+from ..task.teams import ORGANIZER, Caller
 
 
 def choose_primary(task: Task, caller: Caller, run_id: int) -> Run:
@@ -54,6 +57,14 @@ def own_run(task: Task, caller: Caller, run_id: int) -> Run:
     run = find_run(task, run_id)
     if run is None or not access.owns(caller, run):
         raise NotFound(f"You have no run {run_id}. Check the number in your list of runs.")
+    return run
+
+
+def save_file(task: Task, run_id: int, output: Path) -> Run:
+    """For the organizer: write out a run's file as it was received."""
+    run = own_run(task, ORGANIZER, run_id)
+    check_output(output)
+    write_bytes(output, stored_file(task, run))
     return run
 
 
