@@ -11,7 +11,7 @@ import numpy as np
 
 from ..base.errors import InputError
 from ..task import Task, Track
-from ..task.access import references_published
+from ..task.access import references_published, references_were_published
 from .corpus import SPLITS, Corpus, Side
 from .ledger import given_out
 from .measures import among, key_set
@@ -80,7 +80,11 @@ class Surroundings:
         """The surroundings of the track `name`, whose new `test` set may replace an old one."""
         tests = [TrackTest.load(task, track) for track in task.tracks if track.has("test")]
         others = [each for each in tests if each.track.name != name]
-        published = {each.track.name: each.test for each in tests if each.published}
+        published = {
+            each.track.name: each.test
+            for each in tests
+            if references_were_published(task, each.track)
+        }
         # Correcting the references of a published track hides nothing anew.
         if (
             test

@@ -10,7 +10,7 @@ from mtkit.baselines import ParallelText
 from mtkit.baselines.nearest import Nearest, build_index
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import read_lines, write_lines
-from mtkit.submissions.checks import check_lines
+from mtkit.submissions.checks import check_lines, size_limit
 from mtkit.task import Task, Track
 
 BANGLA, ENGLISH = (list(side) for side in zip(*generate(1200), strict=True))
@@ -196,3 +196,16 @@ def test_numbers_that_the_source_has_too_may_start_the_lines(tmp_path, lines):
         [f"{n} {x}" for n, x in enumerate(side, 1)] for side in (BANGLA[:400], lines)
     )
     assert objection(verses, make_track(tmp_path, "bn-en", sources, ENGLISH[400:])) == ""
+
+
+def test_real_systems_are_far_below_the_size_limit(data):
+    runs = [
+        (source, output)
+        for pattern in ("wmt2?-*/sources/*", "wmt24/*/sources/*")
+        for source in data.glob(pattern)
+        for output in (source.parents[1] / "system-outputs").rglob("*.*")
+        if re.search(r"\b\w\w-\w\w\b", source.name)[0] in f"{output.parent.name} {output.name}"
+    ]
+    assert len(runs) > 50
+    for source, output in runs:
+        assert 3 * sum(map(len, read_lines(output))) < size_limit(read_lines(source)), output

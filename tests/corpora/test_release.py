@@ -127,6 +127,19 @@ def test_a_published_track_can_be_corrected_but_its_references_stay_known(folder
         add_track(folder, "ta-en", test=splits["test"])
 
 
+def test_references_that_replace_published_ones_are_hidden_until_published(folder, splits):
+    add_track(folder, "bn-en", **splits)
+    publish(Task.open(folder), ORGANIZER, references=True)
+    assert "public/bn-en/test.en" in contents(folder)
+    path = splits["test"].with_suffix(".en")
+    for correction in b"First ", b"Second ":
+        path.write_bytes(correction + path.read_bytes())
+        add_track(folder, "bn-en", **splits, replace=True)
+        assert "public/bn-en/test.en" not in contents(folder)
+    publish(Task.open(folder), ORGANIZER, references=True)
+    assert "public/bn-en/test.en" in contents(folder)
+
+
 def test_a_reference_that_is_also_a_source_line_does_not_block_the_release(folder, tmp_path):
     write_lines(tmp_path / "t.bn", ["২০১৯", "2019", "ভাল কথা"])
     write_lines(tmp_path / "t.en", ["2019", "In 2019", "Good"])
