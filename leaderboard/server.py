@@ -11,7 +11,6 @@ import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
-from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,6 +22,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from mtkit.base.errors import InputError
 from mtkit.ranking.standings import standings
+from mtkit.render.html import source
 from mtkit.submissions.checks import check_lines
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
 from mtkit.task import Task
@@ -37,8 +37,7 @@ from .gate import Gate
 DEFAULT_PORT = 8501
 
 _GREETING = """The leaderboard is at that address. Stop it with Ctrl+C.
-To see unpublished scores there, sign in with a token from
-`mtkit team add DIR NAME --role organizer`."""
+To see unpublished scores there, sign in with an organizer's token from `mtkit team add`."""
 _log = logging.getLogger(__name__)
 
 
@@ -52,11 +51,9 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool) -> None:
 
     with _listen(host, port) as listener, TemporaryDirectory(prefix="mtkit-") as scratch:
         load_config_options(_streamlit_options())
-        app = st.App(
-            partial(navigation.main, folder),
-            routes=[api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)],
-            middleware=[Middleware(Gate, folder=folder)],
-        )
+        routes = [api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)]
+        gate = Middleware(Gate, folder=folder, own_routes=routes)
+        app = st.App(partial(navigation.main, folder), routes=routes, middleware=[gate])
         _warm_up(Task.open(folder))
         # A request gives up the interpreter hundreds of times. Beside a thread that reads a large
         # upload, it would wait the default 5 ms for each return.
@@ -112,13 +109,13 @@ def _listen(host: str, port: int | None) -> socket.socket:
         cause = (error.strerror or str(error)).partition(" (while")[0]
         raise InputError(
             f"Cannot listen on {host}, port {port or DEFAULT_PORT}: {cause}. "
-            "Choose another --port or --host."
+            "Choose another `port=` or `host=`."
         ) from None
 
 
 def _streamlit_options() -> dict[str, Any]:
     """These outrank any Streamlit configuration that the machine has."""
-    table = tomllib.loads(files(__package__).joinpath("streamlit.toml").read_text("utf-8"))
+    table = tomllib.loads(source("leaderboard/streamlit.toml"))
     return _dotted(table) | {"server.maxUploadSize": MAX_UPLOAD_BYTES >> 20}
 
 
@@ -139,7 +136,7 @@ def _warm_up(task: Task) -> None:
                     lines = track.references(phase)[0]
                     check_lines("", lines, track, phase)
                     TrackScorer.of(task, track, phase).score(lines[::-1])
-            standings(task, track, PUBLIC).frame()
+            standings(task, track, PUBLIC)
         except InputError as error:
             _log.warning("%s", error)
     # What is loaded by now stays for good, and the collector need not walk it again.
