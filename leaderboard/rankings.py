@@ -43,27 +43,12 @@ def shared(
         return value
 
 
-def standings(
-    task: Task,
-    track: Track,
-    caller: Caller,
-    *,
-    phase: str = "test",
-    metric: str | None = None,
-    primary_only: bool = False,
-    constrained_only: bool = False,
-    withdrawn: bool = False,
-) -> Standings:
+def standings(task: Task, track: Track, caller: Caller, **options: Any) -> Standings:
+    """Options that are off are left out, so that every page asks for a ranking by the same key."""
+    options = {name: value for name, value in sorted(options.items()) if value}
+    is_own = options.get("phase") == "dev" or "withdrawn" in options
     return shared(
-        compute_standings,
-        task,
-        track,
-        _audience(caller) if phase == "test" and not withdrawn else caller,
-        phase=phase,
-        metric=metric or task.rules.scoring_of(track.name).ranking_metric,
-        primary_only=primary_only,
-        constrained_only=constrained_only,
-        withdrawn=withdrawn,
+        compute_standings, task, track, caller if is_own else _audience(caller), **options
     )
 
 

@@ -30,10 +30,10 @@ class Axis:
     ticks: Mapping[float, str]
 
     @classmethod
-    def of_numbers(cls, title: str, values: Iterable[float], finest_power: int = -2) -> "Axis":
+    def of_numbers(cls, title: str, values: Iterable[float], finest_power: int = -4) -> "Axis":
         steps = (factor * 10.0**power for power in count(finest_power) for factor in (1, 2, 5))
         start, end, ticks = _span(values, steps, 9)
-        return cls(title, start, end, {tick: f"{tick:g}" for tick in ticks})
+        return cls(title, start, end, {tick: f"{tick:.10g}" for tick in ticks})
 
     @classmethod
     def of_times(cls, title: str, times: Iterable[float]) -> "Axis":

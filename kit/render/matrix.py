@@ -9,7 +9,8 @@ from markupsafe import Markup
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 
 from ..formats.display.table import Cell, Column, Table
-from ..ranking.standings import Standings, metric_sign, metric_title
+from ..ranking.standings import Standings
+from ..task.metrics import metric_title, ranked_metric
 from ..task.rules import HUMAN
 from .html import macros
 
@@ -37,15 +38,14 @@ class Matrix:
         scores = np.array([entry.scores[standings.metric] for entry in ranked])
         differences = scores[:, None] - scores
         significant = p_values < SIGNIFICANCE_LEVEL
-        human = standings.metric == HUMAN
-        test = "Wilcoxon signed-rank test" if human else "paired bootstrap"
+        metric = ranked_metric(standings.metric)
         return cls(
             [entry.run.team for entry in ranked],
             differences,
             p_values,
-            (significant * np.sign(differences) * metric_sign(standings.metric)).astype(int),
-            3 if human else 2,
-            f"{test}, p < {SIGNIFICANCE_LEVEL}",
+            (significant * np.sign(differences) * metric.sign).astype(int),
+            metric.decimals,
+            f"{metric.test}, p < {SIGNIFICANCE_LEVEL}",
             ranked_by(standings),
         )
 
@@ -65,18 +65,10 @@ class Matrix:
         return "" if row == column else text.replace("-", "−") if float(text) else text[1:]
 
     def table(self) -> Table:
-        numbers = range(1, len(self.names) + 1)
-        columns = [
-            Column("No.", True),
-            Column("Team"),
-            *(_PValue(str(n), True, 3) for n in numbers),
-        ]
-        rows: list[list[Cell]] = [
-            [number, name, *(None if n == number else p for n, p in enumerate(p_values, 1))]
-            for number, name, p_values in zip(
-                numbers, self.names, self.p_values.tolist(), strict=True
-            )
-        ]
+        numbers = [_PValue(str(number), True, 3) for number in range(1, len(self.names) + 1)]
+        columns = [Column("No.", True), Column("Team"), *numbers]
+        p_values = np.where(np.eye(len(numbers)), np.array(None), self.p_values).tolist()
+        rows = [[row + 1, name, *p_values[row]] for row, name in enumerate(self.names)]
         return Table(columns, rows)
 
 

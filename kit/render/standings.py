@@ -7,7 +7,9 @@ from itertools import accumulate, pairwise
 
 from markupsafe import Markup
 
-from ..ranking.standings import Entry, Standings, metric_heading, metric_sign, metric_title
+from ..ranking.overall import Overall, TeamMean
+from ..ranking.standings import Entry, Standings
+from ..task.metrics import metric_heading, metric_sign, metric_title, ranked_metric
 from ..task.rules import Rules
 from .chart import GREY, Axis, Chart, Series, staircase, wall_clock
 from .html import macros
@@ -22,6 +24,7 @@ class MetricColumn:
     title: str
     heading: str
     sign: int
+    decimals: int
     best: float | None
 
 
@@ -29,10 +32,11 @@ def metric_columns(board: Standings) -> list[MetricColumn]:
     """The ranking metric comes first."""
     columns = []
     for name in sorted(board.signatures, key=lambda name: name != board.metric):
-        sign = metric_sign(name)
+        metric = ranked_metric(name)
         scores = [entry.scores[name] for entry in board.entries if name in entry.scores]
-        best = (max if sign > 0 else min)(scores, default=None)
-        columns.append(MetricColumn(name, metric_title(name), metric_heading(name), sign, best))
+        best = (max if metric.sign > 0 else min)(scores, default=None)
+        shown = metric.title, metric_heading(name), metric.sign, metric.decimals
+        columns.append(MetricColumn(name, *shown, best))
     return columns
 
 
@@ -44,6 +48,11 @@ def ranking_table(
         return macros("standings").entrants(entries, rules.show_time)
     axis = _score_axis(board, entries)
     return macros("standings").table(entries, metric_columns(board), axis, own_team)
+
+
+def overall_table(ranking: Overall, teams: Sequence[TeamMean]) -> Markup:
+    heading, decimals = metric_heading(ranking.metric), ranked_metric(ranking.metric).decimals
+    return macros("standings").overall(ranking, teams, heading, decimals)
 
 
 def ranking_footer(board: Standings, downloads: dict[str, str]) -> Markup:

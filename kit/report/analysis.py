@@ -275,9 +275,9 @@ class Analysis:
         self, statistics: np.ndarray, metric: str, limit: int = 10
     ) -> tuple[list[int], list[int]]:
         """One system's segments. Of those that score the same, the longer says more and leads."""
-        merit = _merit(statistics, metric)
+        merits = merit(statistics, metric)
         best, worst = (
-            np.lexsort((-self._reference.lengths, sign * merit))[:limit].tolist()
+            np.lexsort((-self._reference.lengths, sign * merits))[:limit].tolist()
             for sign in (-1, 1)
         )
         return best, worst
@@ -291,7 +291,7 @@ def most_different(
     They are ordered by how far the corpus score would move if the systems traded that segment.
     By their own scores, segments of a word or two would fill the lists.
     """
-    lead = _merit(first, metric) - _merit(second, metric)
+    lead = merit(first, metric) - merit(second, metric)
     reduce, middle = get_metric(metric).reduce, (first.sum(axis=0) + second.sum(axis=0)) / 2
     half = (first - second) / 2
     effect = reduce(middle + half) - reduce(middle - half)
@@ -299,7 +299,7 @@ def most_different(
     return order[lead[order] > 0][:limit].tolist(), order[lead[order] < 0][:limit].tolist()
 
 
-def _merit(statistics: np.ndarray, metric: str) -> np.ndarray:
+def merit(statistics: np.ndarray, metric: str) -> np.ndarray:
     return get_metric(metric).segment_scores(statistics) * _sign(metric)
 
 

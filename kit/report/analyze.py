@@ -16,8 +16,8 @@ from ..render.html import render
 from ..scoring.evaluation import Evaluation
 from ..scoring.files import File, Files
 from ..scoring.systems import score_files
-from .analysis_page import page_values
-from .examples import System
+from .systems import Systems
+from .words import count_words
 
 DEFAULT_METRICS = ("chrf++", "sacrebleu")
 MAX_EXAMPLES = 200
@@ -51,23 +51,18 @@ def analyze(
     evaluation = score_files(
         hypotheses, references, source=source, settings=settings, metrics=metrics
     )
-    names = short_names([result.name for result in evaluation.results])
-    systems = [
-        System(name, lines, {metric: each.statistics for metric, each in result.scores.items()})
-        for name, lines, result in zip(
-            names, evaluation.hypotheses, evaluation.results, strict=True
-        )
-    ]
-    values = page_values(
-        systems,
-        evaluation.scorer.references,
-        evaluation.scorer.signatures,
-        evaluation.scorer.settings,
-        sources=evaluation.scorer.source,
-        training=targets,
-        examples=examples,
+    scorer, results = evaluation.scorer, evaluation.results
+    systems = Systems(
+        short_names([result.name for result in results]),
+        evaluation.hypotheses,
+        {name: [each.scores[name].statistics for each in results] for name in scorer.metrics},
+        scorer.references,
+        scorer.settings,
+        scorer.source,
+        training=lambda: count_words(targets, scorer.settings) if targets else None,
     )
-    write_text(output, render("report/analysis", warnings=evaluation.warnings, **values))
+    values = {"signatures": scorer.signatures, "warnings": evaluation.warnings, "limit": examples}
+    write_text(output, render("report/analysis", systems=systems, **values))
     return evaluation
 
 

@@ -14,12 +14,12 @@ from ..render import standings as charts
 from ..render.chart import COLOURS
 from ..render.html import counted, track_title
 from ..render.matrix import Matrix, ranked_by
-from ..store.scores import stored_statistics
 from ..task import Task
 from ..task.rules import HUMAN
-from .analysis import Analysis
+from ..task.teams import ORGANIZER
 from .document import Document, Exhibit, Section
 from .overview import data_table, participation_table, teams_table
+from .runs import systems_of
 
 _MAX_DRAWN = 40
 _MAX_MATRIX_COLUMNS = 16
@@ -150,14 +150,12 @@ def _significance(ranking: Standings) -> list[Exhibit]:
 
 def _by_length(task: Task, ranking: Standings) -> Exhibit:
     track, runs = ranking.track, [entry.run for entry in ranking.ranked[: len(COLOURS)]]
-    analysis = Analysis(
-        track.references("test"), [], task.rules.scoring.settings(track.target_language)
-    )
-    statistics = stored_statistics(task, runs, ranking.metric)
-    breakdown = analysis.scores_by_length(statistics, ranking.metric)
+    systems = systems_of(task, ORGANIZER, ranking, runs)
+    # The training set's words are not needed, and take long to count.
+    breakdown = replace(systems, training=dict).by_length()
     whose = f", for the best {len(runs)} systems" if len(runs) < len(ranking.ranked) else ""
     caption = f"{track_title(track)}: {breakdown.title}{whose}."
-    return Exhibit(f"{track.name}-length", caption, breakdown.chart([run.team for run in runs]))
+    return Exhibit(f"{track.name}-length", caption, breakdown.chart(systems.names))
 
 
 def _human(task: Task, human: Standings, metric: str) -> list[Exhibit]:

@@ -4,33 +4,33 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from mtkit.metrics import compare
 from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 from mtkit.ranking.standings import Entry, Standings
 from mtkit.render.html import track_title
 from mtkit.render.matrix import Matrix
-from mtkit.render.standings import metric_columns
+from mtkit.render.standings import MetricColumn, metric_columns
+from mtkit.report.runs import systems_of
+from mtkit.report.systems import Systems
 from mtkit.task import Task, access
+from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import Caller
 
 from .. import markup
 from ..markup import pieces
 from ..rankings import standings
-from . import compare_segments
 from .controls import choose_metric, choose_track, has_tracks, warn_if_unpublished
 from .standings import show_progress
 
 VIEWS = ("Metrics", "Segments", "Length and frequency", "Win matrix", "Progress")
 MATRIX_SIZE = 20
+SEGMENTS_SHOWN = 10
 
 
 @dataclass(frozen=True)
 class Difference:
     """`lead` is positive where the first system is better, whichever way the metric runs."""
 
-    metric: str
-    title: str
-    heading: str
+    metric: MetricColumn
     first: float
     second: float
     lead: float
@@ -79,14 +79,11 @@ def page(task: Task, caller: Caller) -> None:
     )
     if metrics.open:
         metrics.html(pieces("compare").metrics(first, second, differences))
-    for tab, view in (
-        (segments, compare_segments.segments),
-        (breakdowns, compare_segments.breakdowns),
-    ):
+    for tab, view in (segments, _segments), (breakdowns, _breakdowns):
         if tab.open:
             with tab:
                 if access.may_read_references(task, track, caller):
-                    view(task, caller, board, first.run, second.run)
+                    view(systems_of(task, caller, board, [first.run, second.run]))
                 else:
                     markup.empty("The references are hidden", "This opens when they are published.")
     if matrix.open:
@@ -99,7 +96,7 @@ def page(task: Task, caller: Caller) -> None:
 
 def _differences(board: Standings, first: Entry, second: Entry) -> list[Difference]:
     return [
-        Difference(each.name, each.title, each.heading, one, other, (one - other) * each.sign)
+        Difference(each, one, other, (one - other) * each.sign)
         for each in metric_columns(board)
         if (one := first.scores.get(each.name)) is not None
         and (other := second.scores.get(each.name)) is not None
@@ -116,7 +113,27 @@ def _p_value(
     if not access.may_read_references(task, board.track, caller):
         return None
     statistics = access.statistics(task, board.track, caller, [first.run, second.run], board.metric)
-    return float(compare(statistics, board.metric).p_values[0, 1])
+    return float(ranked_metric(board.metric).compare(statistics).p_values[0, 1])
+
+
+def _segments(systems: Systems) -> None:
+    gains = zip("AB", systems.gains(0, 1, SEGMENTS_SHOWN), strict=True)
+    ahead = {f"System {side}": segments for side, segments in gains if segments}
+    if not ahead:
+        markup.empty("No segment differs", f"The two runs have the same {systems.metric.title}.")
+        return
+    label = "Show the segments with the largest lead for"
+    side = st.segmented_control(label, list(ahead), default=next(iter(ahead)), required=True)
+    st.html("".join(systems.example(segment, 0, 1) for segment in ahead[side]))
+
+
+def _breakdowns(systems: Systems) -> None:
+    with st.spinner("Counting words"):
+        found = systems.by_length(), systems.words.accuracy_by_frequency()
+    for column, each in zip(st.columns(2, gap="large"), found, strict=True):
+        with column:
+            markup.section(each.title)
+            st.html(each.chart(systems.names).html())
 
 
 def _win_matrix(board: Standings, first: Entry, second: Entry) -> None:

@@ -6,8 +6,8 @@ from datetime import timedelta
 import streamlit as st
 
 from mtkit.formats.text import read_lines
-from mtkit.ranking.standings import metric_heading, metric_title
-from mtkit.render.html import macros
+from mtkit.ranking.standings import metric_title
+from mtkit.render.standings import overall_table
 from mtkit.store.connection import now
 from mtkit.store.runs import Run
 from mtkit.task import Task, Track, access
@@ -103,7 +103,7 @@ def _overall(task: Task, caller: Caller) -> None:
         markup.notice(note)
     place = st.container()
     teams = page_of(ranking.teams, "overall", 15)
-    place.html(macros("standings").overall_table(ranking, teams, metric_heading(ranking.metric)))
+    place.html(overall_table(ranking, teams))
 
 
 def _track(task: Task, track: Track, runs: list[Run]) -> None:

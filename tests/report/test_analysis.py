@@ -172,7 +172,7 @@ def test_one_blank_system_still_gives_a_page(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"output": "ref"}, "analysis.html"),
+        ({"output": "ref"}, ".html file"),
         ({"source": "short"}, "short has 1 line, but .* has 2"),
         ({"training": "missing"}, "no such file"),
         ({"examples": -1}, "examples"),

@@ -3,9 +3,11 @@ import re
 
 import pytest
 
+from mtkit.formats.text import join_lines
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.results import results
 from mtkit.report.export.site import export_site
+from mtkit.submissions.intake import Upload, submit
 from mtkit.task.access import publish
 from mtkit.task.teams import ORGANIZER
 
@@ -81,13 +83,26 @@ def test_the_pages_work_from_disk(contest, tmp_path, visit, teams):
         for link in page.eval_on_selector_all(
             "a", "links => links.map(a => a.getAttribute('href'))"
         ):
-            assert (path.parent / link).is_file(), link
+            assert page.locator(link).count() if link[0] == "#" else (path.parent / link).is_file()
 
     page = visit(site / "bn-en" / "index.html")
+    expected = ["contrastive", "baseline"]
+    assert [tag for tag in page.locator(".tag").all_inner_texts() if tag in expected] == expected
+    assert page.locator(".description").first.inner_text().startswith("A model & 5% more.")
     for order in (teams, teams[::-1]):
         page.click(".sortable button:has-text('WER')")
         names = page.locator(".sortable .team > bdi").all_inner_texts()
         assert [name for name in names if name != teams[0]] == [t for t in order if t != teams[0]]
+
+
+def test_the_best_score_is_bold_when_a_contrastive_run_has_it(contest, tmp_path, visit, teams):
+    lines = join_lines(contest.outputs["bn-en", teams[-2]]).encode()
+    submit(contest.task, ORGANIZER, Upload("a.txt", lines, "bn-en", team=teams[0], insist=True))
+    publish(contest.task, ORGANIZER)
+    export_site(contest.folder, tmp_path / "site")
+    best = visit(tmp_path / "site" / "bn-en" / "index.html").locator(".unranked .best")
+    weights = best.evaluate_all("cells => cells.map(cell => getComputedStyle(cell).fontWeight)")
+    assert set(weights) == {"700"}
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,7 @@
 from pathlib import Path
 
 from ...base.errors import InputError, unknown
-from ...task import Task, access
-from ...task.teams import PUBLIC
+from ...task import Task
 
 _OPTIONS = {"site": (), "codabench": ("track", "phase", "docker_image"), "wmt": ("track",)}
 _HOLDS_REFERENCES = "This export holds the references: it is for the organizers."
@@ -46,14 +45,6 @@ def export(
             "Such bundles have not been tried on the live Codabench service.",
         ]
 
-    from .site import export_site, shows_text
+    from .site import export_site
 
-    export_site(task, output, overwrite=overwrite)
-    hidden = [
-        each.name for each in task.tracks if access.score_visibility(task, each, PUBLIC) == "hidden"
-    ]
-    if hidden:
-        return [f"The site has no scores for {', '.join(hidden)} until `mtkit task publish`."]
-    if shows_text(task):
-        return ["The site has the scores, and the published references and translations."]
-    return ["The site has the scores, but no references or translations."]
+    return [export_site(task, output, overwrite=overwrite)]

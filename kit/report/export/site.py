@@ -7,27 +7,29 @@ from typing import Any
 from ...formats.display.table import Cell, Column, Table
 from ...formats.text import decode, join_lines, read_bytes
 from ...ranking.results import Results, results
-from ...ranking.standings import Standings, metric_heading, standings
-from ...render.html import render
+from ...ranking.standings import Standings, standings
+from ...render.html import render, track_title
 from ...render.matrix import Matrix, ranked_by
-from ...render.standings import ranking_footer, ranking_table
+from ...render.standings import overall_table, ranking_footer, ranking_table
 from ...task import Task, access
 from ...task.rules import HUMAN, PHASES
 from ...task.teams import PUBLIC
-from ..analysis_page import page_values
-from ..examples import System
 from ..folder import write_folder
+from ..runs import systems_of
 
 MAX_MATRIX_SYSTEMS = 40
 MAX_ANALYZED_SYSTEMS = 20
 _DOWNLOADS = {"CSV": "results.csv", "JSON": "results.json", "LaTeX": "results.tex"}
 
 
-def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool = False) -> None:
+def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool = False) -> str:
+    """Return a remark on what the site holds."""
     task = Task.open(task)
     public = results(task, caller=PUBLIC)
     tracks = [each for each in public.tracks if each.phase == "test"]
-    opened = shows_text(task)
+    # One track's references can be another's, so text is shown only once none is hidden.
+    tested = [track for track in task.tracks if track.has("test")]
+    opened = all(access.may_read_references(task, track, PUBLIC) for track in tested)
     shared = {"task": task, "tracks": tracks}
     files: dict[str, str | bytes] = {
         ".nojekyll": "",
@@ -35,7 +37,7 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
             "report/export/site_index",
             phases=_phases(task),
             overall=public.overall,
-            heading=public.overall and metric_heading(public.overall.metric),
+            overall_table=overall_table,
             **shared,
         ),
         "results.json": public.render("json"),
@@ -47,8 +49,14 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
             files[f"{name}/{path}"] = Results([each], None).render(format)
         texts = _texts(task, each) if opened and each.track.has("test") else {}
         if analyzed := bool(texts and each.ranked):
+            runs = [entry.run for entry in each.ranked[:MAX_ANALYZED_SYSTEMS]]
             files[f"{name}/analysis.html"] = render(
-                "report/export/site_analysis", standings=each, **_analysis(task, each), **shared
+                "report/analysis",
+                systems=systems_of(task, PUBLIC, each, runs),
+                signatures=each.signatures,
+                limit=5,
+                subject=f"{task.rules.name} · {track_title(each.track)}",
+                back="index.html",
             )
         files[f"{name}/index.html"] = render(
             "report/export/site_track",
@@ -60,12 +68,11 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
         )
         files |= {f"{name}/{path}": join_lines(t) for path, (_, t) in texts.items()}
     write_folder(Path(output), "site", files, overwrite)
-
-
-def shows_text(task: Task) -> bool:
-    """One track's references can be another's, so text is shown only once none is hidden."""
-    tested = [track for track in task.tracks if track.has("test")]
-    return all(access.may_read_references(task, track, PUBLIC) for track in tested)
+    if hidden := [each.track.name for each in tracks if each.visibility == "hidden"]:
+        return f"The site has no scores for {', '.join(hidden)} until `mtkit task publish`."
+    if opened:
+        return "The site has the scores, and the published references and translations."
+    return "The site has the scores, but no references or translations."
 
 
 def _phases(task: Task) -> Table:
@@ -107,21 +114,3 @@ def _texts(task: Task, standings: Standings) -> dict[str, tuple[str, list[str]]]
     for run in (entry.run for entry in standings.entries):
         texts[f"text/run-{run.id}.txt"] = (run.label, access.translation(task, PUBLIC, run))
     return texts
-
-
-def _analysis(task: Task, standings: Standings) -> dict[str, Any]:
-    track, scoring = standings.track, task.rules.scoring_of(standings.track.name)
-    runs = [entry.run for entry in standings.ranked[:MAX_ANALYZED_SYSTEMS]]
-    metric = scoring.automatic_metric
-    statistics = access.statistics(task, track, PUBLIC, runs, metric)
-    return page_values(
-        [
-            System(run.team, access.translation(task, PUBLIC, run), {metric: rows})
-            for run, rows in zip(runs, statistics, strict=True)
-        ],
-        access.references(task, track, PUBLIC),
-        standings.signatures,
-        scoring.settings(track.target_language),
-        sources=track.sources("test"),
-        training=track.references("train")[0] if track.has("train") else None,
-    )

@@ -1,0 +1,37 @@
+"""A track's runs, for analysis. `access` refuses them to those who may not read the references."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from mtkit.metrics import Settings
+
+from ..ranking.standings import Standings
+from ..store.runs import Run
+from ..task import Task, Track, access
+from ..task.rules import HUMAN
+from ..task.teams import Caller
+from .systems import Systems
+from .words import count_words
+
+
+def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]) -> Systems:
+    track, scoring = board.track, task.rules.scoring_of(board.track.name)
+    settings = scoring.settings(track.target_language)
+    # People rate only a sample, so segments are always picked by a metric.
+    metric = scoring.automatic_metric if board.metric == HUMAN else board.metric
+    path = track.reference_path("train")
+    return Systems(
+        [run.label for run in runs],
+        [access.translation(task, caller, run) for run in runs],
+        {metric: access.statistics(task, track, caller, runs, metric)},
+        access.references(task, track, caller),
+        settings,
+        track.sources("test"),
+        track.source_language,
+        lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
+    )
+
+
+@lru_cache(maxsize=32)
+def _words(track: Track, settings: Settings, changed: int) -> dict[str, int]:
+    return count_words(track.references("train")[0], settings)
