@@ -71,5 +71,5 @@ $(VENV)/files: FORCE | $(VENV)/ready
 	@echo '$(FILES)' | cmp -s - $@ || echo '$(FILES)' > $@
 
 $(VENV)/installed: pyproject.toml $(VENV)/files
-	$(PIP) install --quiet --editable '.[dev]' --config-settings editable_mode=strict
+	$(PIP) install --quiet --editable '.[dev,models]' --config-settings editable_mode=strict
 	touch $@

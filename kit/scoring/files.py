@@ -13,6 +13,8 @@ from mtkit.metrics.segments import check_references, check_segments
 
 from ..base.errors import InputError
 from ..base.languages import language_tags
+from ..formats.archive import is_archive
+from ..formats.detection import Format, detect
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -23,24 +25,25 @@ from ..formats.text import (
 )
 
 if TYPE_CHECKING:
-    from ..formats.detection import Format
-    from ..formats.documents import Key, Role
+    from ..formats.documents import Key, Layout, Role
 
 File = str | os.PathLike[str]
 Files = Iterable[File] | File
 
 MAX_BYTES, MAX_LINES = 2**29, 10**6
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx")
+# A second line that may start with an id. Other text is spared loading the readers of tables.
+_ID_COLUMN = re.compile(rb'[^\r\n]*+\s++(?:"?[\w.-]*\d"?[,;|]|[^\t\r\n]{1,200}\t)')
 
 
 @dataclass(frozen=True)
 class Text:
-    """A system or a reference. `label` places it in messages; `keys` are a WMT file's ids."""
+    """A system, a reference or the source. `keys` are its lines' ids in the file's `layout`."""
 
     name: str
-    label: str
+    label: str  # places it in messages
     lines: list[str]
     keys: "list[Key] | None" = None
+    layout: "Layout | None" = None
 
 
 def read_files(
@@ -52,13 +55,19 @@ def read_files(
         raise InputError(f"Name at least one {'reference' if system_paths else 'hypothesis'} file.")
     if [*system_paths, *reference_paths, *source_paths].count(Path("-")) > 1:
         raise InputError("Standard input can be read only once. Name a file for the others.")
-    *first, target = language_tags(language) if language else [""]
-    wanted = [text for path in reference_paths for text in _read(path, "", "ref", target)]
-    sources = [_read(path, "", "src", "".join(first))[0] for path in source_paths]
+    source_language, target = ["", *language_tags(language)][-2:] if language else ("", "")
+    languages = source_language, target
+    wanted = [text for path in reference_paths for text in _read(path, "ref", languages)]
+    sources = [_read(path, "src", languages)[0] for path in source_paths]
     # A system is named by its file, or by its whole path where two files share a name.
     namesakes = Counter(path.name for path in set(system_paths))
     names = ((path, path.name if namesakes[path.name] == 1 else str(path)) for path in system_paths)
-    systems = _numbered(text for path, name in names for text in _read(path, name, "hyp", target))
+    test_set = max(wanted or sources, key=lambda text: len(drop_surplus_blanks(text.lines, 0)))
+    systems = _numbered(
+        replace(text, name=text.name or name)
+        for path, name in names
+        for text in _read(path, "hyp", languages, test_set)
+    )
     # A test suite's segments have no reference, and are left out.
     if keys := _all_keys(wanted or sources) or _all_keys(systems):
         wanted = [_in_order(text, keys, complete=False) for text in wanted]
@@ -90,40 +99,61 @@ def _paths(files: Files | None) -> list[Path]:
     return [] if files is None else list(map(Path, files))
 
 
-def _read(path: Path, name: str, role: "Role", language: str) -> list[Text]:
+def _read(
+    path: Path, role: "Role", languages: tuple[str, str], test_set: Text | None = None
+) -> list[Text]:
     label, data = file_name(path), read_bytes(path, MAX_BYTES)
-    format: Format = "text"
-    # Markup can have the right number of lines, and would then get a meaningless score.
-    if path.suffix.lower() in _TABLE_SUFFIXES or re.match(rb"(?:\xef\xbb\xbf)?\s*[<{]", data):
-        from ..formats.detection import detect
-        from ..formats.readers import read_dataset
+    if test_set and is_archive(data):
+        return [_read_submission(label, data, languages, test_set)]
+    format = detect(label, data)
+    if test_set and (format in ("table", "jsonl") or (format == "text" and _ID_COLUMN.match(data))):
+        return [_read_submission(label, data, languages, test_set)]
+    if format != "text":
+        return _read_versions(label, data, format, role, languages)
+    require_few_lines(label, data, MAX_LINES)
+    return [Text("", label, check_segments(split_lines(decode(data, label)), label))]
 
-        format = detect(label, data)
-    if format == "text":
-        require_few_lines(label, data, MAX_LINES)
-        return [Text(name, label, check_segments(split_lines(decode(data, label)), label))]
-    if format not in ("xml", "sgml"):
-        raise InputError(
-            f"{label} is {'a table' if format == 'table' else format.upper()}, and this command "
-            "reads WMT's XML and SGML, or plain text, one segment a line. Save it so, as .txt; or "
-            "use 'mtkit task add' and 'mtkit submit', which read tables and JSONL."
-        )
-    dataset = read_dataset(label, data, format)
+
+def _read_submission(label: str, data: bytes, languages: tuple[str, str], test_set: Text) -> Text:
+    """One system, matched to the test set's ids as `mtkit submit` would match it."""
+    from ..formats.documents import Layout, SourceText
+    from ..formats.translations import read_translations
+
+    lines = drop_surplus_blanks(test_set.lines, 0)
+    # A task's text has its ids beside it.
+    layout = test_set.layout or Layout.read(
+        Path(test_set.label).with_suffix(".ids.json"), len(lines)
+    )
+    source = SourceText(languages, lines, layout or Layout.numbered("", len(lines)))
+    found = check_segments(read_translations(label, data, source), label)
+    keys = test_set.layout and test_set.layout.keys
+    return Text("", label, found, keys if keys and len(keys) == len(found) else None)
+
+
+def _read_versions(
+    label: str, data: bytes, format: Format, role: "Role", languages: tuple[str, str]
+) -> list[Text]:
+    from ..formats.readers import read_dataset
+
+    # A table of references is a test set, with its sources.
+    dataset = read_dataset(label, data, format, languages, role=None if role == "ref" else role)
+    language = languages[role != "src"]
     versions, layout = dataset.having(role, language), dataset.layout
-    if len(languages := sorted({version.language for version in versions})) > 1 and not language:
-        raise InputError(f"{label} holds {' and '.join(languages)}. Choose with `language=`.")
+    if len(stated := sorted({version.language for version in versions})) > 1 and not language:
+        raise InputError(f"{label} holds {' and '.join(stated)}. Choose with `language=`.")
     # The source sets the order, which plain text beside this file is taken to follow.
     places = {id: place for place, id in enumerate(dataset.documents)}
-    given = dict.fromkeys(key for version in versions for key in version.segments)
+    found = [dataset.segments(version.segments, layout) for version in versions]
+    given = dict.fromkeys(chain.from_iterable(found))
     keys = list(dict.fromkeys([*(key for key in layout.keys if key in given), *given]))
     keys.sort(key=lambda key: places[key[0]])
     texts = []
-    for version in versions:
-        segments = dataset.segments(version.segments, layout)
+    for version, segments in zip(versions, found, strict=True):
         own = keys if role == "ref" else [key for key in keys if key in segments]
         place = f"{label} ({version.name})" if version.name else label
         lines = check_segments([segments.get(key, "") for key in own], place)
-        texts.append(Text(version.name or name, place, lines, own))
+        ids = (None, None) if dataset.positional else (own, layout)
+        texts.append(Text(version.name, place, lines, *ids))
     return texts
 
 

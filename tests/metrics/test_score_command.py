@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import runpy
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import pytest
 
 from mtkit import add_track, score
 from mtkit.base.errors import InputError
+from mtkit.formats.documents import Document, Layout
+from mtkit.formats.table import write_table
+from mtkit.formats.text import write_lines
+from mtkit.formats.translations import translate_file
 from mtkit.scoring.systems import score_files
 
 REFERENCES = ["the boat is late today", "we wait by the river", "I"]
@@ -60,7 +65,7 @@ def test_files_as_people_save_them(folder, name, resave):
         ("a\nb\n", "a\n\n", "ref.en, line 2: this segment has no reference"),
         ("", "", "ref.en: there are no segments"),
         ("a\n" + "b " * 10_001, "a\nb\n", "heron.en, line 2: 20,002 characters"),
-        ('{"hypothesis": "a"}\n', "a\n", "heron.en is JSONL"),
+        ('{"id": 7, "hypothesis": "a"}\n', "a\n", "heron.en: the ids differ"),
         (xml("ref", "12"), xml("ref", "12"), "heron.en holds no translations"),
         (xml("hyp", "1"), xml("ref", "12"), "lacks 1 of 2 segments, such as document '2'"),
         (xml("hyp", "1", lang="hi"), "a\nb\n", "heron.en has 1 line"),
@@ -103,8 +108,42 @@ def test_wmt_segments_are_matched_by_id_and_keep_the_documents_order(folder):
     (folder / "heron.en").write_text("line 1\nline 2\nline 3\n", encoding="utf-8")
     results = score_files(["heron.xml", "heron.en"], "ref.xml", metrics="wer").results
     assert [result["wer"].score for result in results] == [0, 0]
-    with pytest.raises(InputError, match="no references in 'bn'"):
+    with pytest.raises(InputError, match="no references in Bangla"):
         score_files("heron.xml", "ref.xml", language="en-bn")
+
+
+@pytest.mark.parametrize(
+    "name", ["run.csv", "run.tsv", "run.xlsx", "run.jsonl", "run.xml", "run.zip", "ids.txt"]
+)
+def test_what_submit_reads_scores_as_its_text_does(folder, name):
+    hypotheses = ["the boat, too", "we wait", "I"]
+    expected = score(hypotheses, REFERENCES)
+    rows = list(enumerate(zip(hypotheses, REFERENCES, strict=True), 1))
+    write_table(
+        folder / "ref.csv", [["id", "source", "reference"], *([n, "ক", r] for n, (_, r) in rows)]
+    )
+    entries = (json.dumps({"id": n, "source": "ক", "target": r}) for n, (_, r) in rows)
+    write_lines(folder / "ref.jsonl", entries)
+    shuffled = [[str(n), line] for n, (line, _) in reversed(rows)]
+    if name == "run.zip":
+        with zipfile.ZipFile(folder / name, "w") as archive:
+            archive.writestr("run.txt", "\n".join(hypotheses))
+    elif name == "ids.txt":
+        write_lines(folder / name, (f"{n}\t{line}" for n, line in shuffled))
+    elif name in ("run.jsonl", "run.xml"):
+        translate_file(folder / "ref.en", folder / name, lambda _: hypotheses, "heron", "en")
+    else:
+        write_table(folder / name, [["id", "translation"], *shuffled])
+    for reference in "ref.en", "ref.csv", "ref.jsonl":
+        assert score_files(name, reference).results[0].scores == expected.scores
+
+
+def test_a_tasks_ids_lie_beside_its_reference(folder):
+    layout = Layout("", [Document(id) for id in ("c", "a", "b")])
+    (folder / "ref.ids.json").write_text(layout.to_json(), encoding="utf-8")
+    rows = sorted(zip("cab", REFERENCES, strict=True))
+    write_table(folder / "run.csv", [["id", "translation"], *rows])
+    assert score_files("run.csv", "ref.en").results[0]["wer"] == 0
 
 
 def test_a_second_reference_may_end_in_blanks(folder):
