@@ -1,54 +1,118 @@
 """The shape of the package: imports run one way, and light commands stay light."""
 
 import ast
+import graphlib
+import re
 import subprocess
 import sys
 import tomllib
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-LAYERS = ["metrics", "baselines", "kit", "leaderboard"]
+FOLDERS = {
+    "kit": "mtkit",
+    "baselines": "mtkit.baselines",
+    "metrics": "mtkit.metrics",
+    "leaderboard": "mtkit.leaderboard",
+}
+# From the top down. `kit` stands for the modules that lie directly in it.
+LAYERS = [
+    "kit/cli", "kit/demo", "leaderboard", "kit", "kit/report", "kit/render", "kit/training",
+    "kit/ranking", "kit/human", "kit/submissions", "kit/corpora", "kit/task", "kit/store",
+    "kit/scoring", "kit/formats", "baselines", "metrics", "kit/base",
+]  # fmt: skip
+TREES = {
+    path.relative_to(ROOT): ast.parse(path.read_text("utf-8"))
+    for folder in FOLDERS
+    for path in (ROOT / folder).rglob("*.py")
+}
 
 
-def imported_names(path):
-    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+def dotted(path):
+    return ".".join([FOLDERS[path.parts[0]], *path.with_suffix("").parts[1:]])
+
+
+MODULES = {dotted(path).removesuffix(".__init__"): path for path in TREES}
+
+
+def layer_of(path):
+    return "/".join(path.parent.parts[: 2 if path.parts[0] == "kit" else 1])
+
+
+def imports(path):
+    """Each import, inside functions too, as its full name and whether it is written as relative."""
+    for node in ast.walk(TREES[path]):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from ((alias.name, False) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            package = dotted(path).rpartition(".")[0]
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from ((f"{module}.{alias.name}", node.level > 0) for alias in node.names)
 
 
-def layer_of(name):
-    top, _, rest = name.partition(".")
-    inner = rest.partition(".")[0]
-    return (inner if inner in LAYERS else "kit") if top == "mtkit" else None
+def module_of(name):
+    return MODULES.get(name) or MODULES.get(name.rpartition(".")[0])
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_run_one_way(layer):
-    above = LAYERS[LAYERS.index(layer) + 1 :]
-    paths = list((ROOT / layer).rglob("*.py"))
-    wrong = [
-        (path.name, name)
-        for path in paths
-        for name in imported_names(path)
-        if layer_of(name) in above or name.partition(".")[0] in LAYERS
+def imported_modules(path):
+    return {module_of(name) for name, _ in imports(path)} - {None, path}
+
+
+def test_every_module_is_in_a_layer():
+    assert {layer_of(path) for path in TREES} == set(LAYERS)
+    loose = {path.stem for path in TREES if layer_of(path) == "kit"}
+    assert loose == {"__init__", "__main__", "client", "serving"}
+
+
+def test_imports_run_down_the_layers():
+    upward = [
+        f"{path} imports {imported}"
+        for path in TREES.keys() - {Path("kit/__main__.py")}
+        for imported in imported_modules(path)
+        if LAYERS.index(layer_of(imported)) < LAYERS.index(layer_of(path))
     ]
-    assert paths
+    assert upward == []
+
+
+def test_no_modules_import_each_other():
+    graphlib.TopologicalSorter({path: imported_modules(path) for path in TREES}).prepare()
+
+
+def test_imports_across_the_four_folders_begin_with_mtkit():
+    wrong = [
+        f"{path}: {name}"
+        for path in TREES
+        for name, relative in imports(path)
+        if name.partition(".")[0] in FOLDERS
+        or (relative and module_of(name).parts[0] != path.parts[0])
+    ]
     assert wrong == []
 
 
-def test_relative_imports_stay_inside_their_layer():
-    for layer in LAYERS:
-        for path in (ROOT / layer).rglob("*.py"):
-            depth = len(path.relative_to(ROOT / layer).parts)
-            for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-                if isinstance(node, ast.ImportFrom) and node.level:
-                    assert node.level <= depth, path
-                    if layer == "kit" and node.level == depth:
-                        assert (node.module or "").partition(".")[0] not in LAYERS, path
+def test_only_the_command_line_names_a_flag():
+    naming = [
+        f"{path}:{node.lineno}"
+        for path, tree in TREES.items()
+        for node in ast.walk(tree)
+        if layer_of(path) != "kit/cli"
+        and isinstance(node, ast.Constant)
+        and re.search(r"(^|[\s(`])--[a-z]{2}", str(node.value))
+    ]
+    assert naming == []
+
+
+def test_torch_stays_with_the_models():
+    homes = ("baselines/neural", "baselines/pretrained", "metrics/learned")
+    strays = [
+        str(path)
+        for path in TREES
+        for name, _ in imports(path)
+        if name.partition(".")[0] == "torch" and not any(map(path.is_relative_to, homes))
+    ]
+    assert strays == []
 
 
 def test_every_package_is_in_the_wheel():

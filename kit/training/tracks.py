@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from mtkit import baselines
 from mtkit.baselines.corpus import ParallelText, sample
 from mtkit.baselines.job import is_main_process
 from mtkit.baselines.registry import model_name
 
-from .. import baselines
 from ..base.errors import InputError, reword
 from ..base.languages import language_name, language_script, parse_pair, script_letters
 from ..formats.text import read_lines, write_lines

@@ -3,9 +3,9 @@
 import tempfile
 from pathlib import Path
 
+from mtkit import baselines
 from mtkit.baselines.translator import Translator, check_beam
 
-from .. import baselines
 from ..base.errors import InputError
 from ..base.outputs import check_output, check_place
 from ..formats.detection import format_by_name
