@@ -11,7 +11,7 @@ from mtkit.baselines.corpus import ParallelText
 from mtkit.baselines.nearest import Nearest, build_index
 from mtkit.metrics import Scorer, get_metric, normalize
 
-from ..task import Task, Track, staging
+from ..task import Task, Track
 from .cleaning import repeated
 from .corpus import SPLITS, Corpus, Side
 from .leaks import Secrets, Surroundings
@@ -75,7 +75,7 @@ def audit(task: str | Path | Task, track: str | None = None) -> list[TrackAudit]
 
 
 def _audit_track(task: Task, track: Track) -> TrackAudit:
-    with staging.locked(task) as task:
+    with task.locked() as task:
         corpora = {split: Corpus.load(track, split) for split in SPLITS if track.has(split)}
         surroundings, record = Surroundings.of(task, track.name), TrackRecord.load(track)
     languages = track.languages

@@ -15,7 +15,7 @@ from ..base.atomic import replacing
 from ..base.errors import InputError
 from ..base.hashing import digest
 from ..base.outputs import check_output
-from ..task import RULES_FILE, Task, Track, staging
+from ..task import RULES_FILE, Task, Track
 from ..task.access import may_read_sources
 from ..task.teams import PUBLIC
 from .corpus import Side
@@ -36,7 +36,7 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
     """
     task, out = Task.open(task), Path(out)
     check_output(out, ".zip")
-    with staging.locked(task) as task:
+    with task.locked() as task:
         if not task.tracks:
             raise InputError(f"{task.folder} has no tracks. Add one with `mtkit task add`.")
         tests = [TrackTest.load(task, track) for track in task.tracks if track.has("test")]

@@ -79,7 +79,7 @@ def add_track(
 
     # For a new task, every refusal must come before its folder is made.
     fitted = None if exists else fit(splits, record, sizes, Surroundings())
-    with staging.locked(_open_or_create(folder)) as task:
+    with _open_or_create(folder).locked() as task:
         _require_room(task, track, replace)
         surroundings = Surroundings.of(task, track.name, splits.get("test"))
         if fitted is None or task.tracks:

@@ -15,7 +15,6 @@ from ..store.sources import difference
 from ..task import Task
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
-from ..task.staging import locked
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ def rescore(
     outcome = Rescoring()
     for each, phase in product(task.chosen_tracks(track), PHASES):
         # A track that is being replaced lacks its files for a moment.
-        with locked(task), reading(task) as database:
+        with task.locked(), reading(task) as database:
             runs = select_runs(database, each.name, phase)
             scorer = TrackScorer.of(task, each, phase) if runs and each.has(phase) else None
             valid = scorer.valid_scores(database, runs) if scorer and not everything else {}

@@ -1,6 +1,8 @@
 """A task folder: where its rules, its public text and its hidden references lie."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count, takewhile
@@ -155,6 +157,12 @@ class Task:
                 "This needs the organizer's copy, or the address of their server."
             )
         return self.folder / "private"
+
+    @contextmanager
+    def locked(self) -> Iterator[Self]:
+        """Hold the task's files still, and yield the task as it then is."""
+        with staging_of(self.private.parent).locked():
+            yield self.open(self)
 
     def seed(self, *purpose: str) -> int:
         """A secret seed, the same each time for the same purpose."""

@@ -11,7 +11,6 @@ from ..base.errors import InputError
 from ..base.outputs import check_output
 from ..store.connection import reading, store_path
 from . import RULES_FILE, Task
-from .staging import locked
 
 
 def backup(task: Task | Path | str, output: Path | str) -> None:
@@ -24,7 +23,7 @@ def backup(task: Task | Path | str, output: Path | str) -> None:
     if output.resolve().is_relative_to(task.private.resolve()):
         raise InputError(f"{output} is inside the task's own files. Write the backup elsewhere.")
     top = Path(task.folder.resolve().name)
-    with locked(task) as task, replacing(output) as scratch:
+    with task.locked() as task, replacing(output) as scratch:
         paths = [path for name in (RULES_FILE, "public", "private") for path in _walk(task, name)]
         _require_tracks(task)
         snapshot = scratch.with_suffix(".sqlite")

@@ -1,19 +1,11 @@
 """Changing several tracks' files as one step."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from . import Task, Track, staging_of
-
-
-@contextmanager
-def locked(task: Task) -> Iterator[Task]:
-    """Hold the task's files still, and yield the task as it is once any cut-off change is done."""
-    with staging_of(task.private.parent).locked():
-        yield Task.open(task)
 
 
 def staged(task: Task, track: Track) -> Track:

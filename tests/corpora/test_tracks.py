@@ -12,7 +12,6 @@ from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.task import Task
-from mtkit.task.staging import locked
 
 
 def append(prefix, pairs):
@@ -146,7 +145,7 @@ def test_a_crash_at_any_rename_leaves_the_old_task_or_the_new(
     for crash in crashes:
         track = Task.open(crash).track("bn-en")
         assert track.references("test")  # Merely opening the task has finished the change.
-        with locked(Task.open(crash)):
+        with Task.open(crash).locked():
             states.append([old, snapshot(folder)].index(snapshot(crash)))
     assert states == [0] + [1] * 8
 
