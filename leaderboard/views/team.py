@@ -30,7 +30,7 @@ def page(task: Task, caller: Caller) -> None:
     markup.heading(caller.name)
     if not has_tracks(task):
         return
-    targets = {
+    targets: Targets = {
         f"{track_title(track)} ({track.name}), {phase} set": (track, phase)
         for track in task.tracks
         for phase in reversed(PHASES)
