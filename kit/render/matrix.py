@@ -68,7 +68,9 @@ class Matrix:
         numbers = [_PValue(str(number), True, 3) for number in range(1, len(self.names) + 1)]
         columns = [Column("No.", True), Column("Team"), *numbers]
         p_values = np.where(np.eye(len(numbers)), np.array(None), self.p_values).tolist()
-        rows = [[row + 1, name, *p_values[row]] for row, name in enumerate(self.names)]
+        rows: list[list[Cell]] = [
+            [row + 1, name, *p_values[row]] for row, name in enumerate(self.names)
+        ]
         return Table(columns, rows)
 
 
