@@ -1,13 +1,21 @@
 """A metric is per-segment statistics, a reduction from their sums to a score, and a signature."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .batch import Batch
 from .recipes import Recipe, step_names
 from .tokenizers import LOWERCASE, Steps
+
+
+class ModelInfo(NamedTuple):
+    """A metric's pretrained model. What is not known on this machine is empty."""
+
+    name: str
+    revision: str
+    licence: str
 
 
 class Metric(ABC):
@@ -39,6 +47,14 @@ class Metric(ABC):
     def details(self, sums: np.ndarray) -> dict[str, Any]:
         """Further named figures from one row of sums."""
         return dict(zip(self.parts, sums, strict=False))
+
+    def doubts(self, details: dict[str, float]) -> list[str]:
+        """Warnings about a score with these details."""
+        return []
+
+    def model_info(self) -> ModelInfo | None:
+        """For a metric that runs a pretrained model. This uses neither torch nor the network."""
+        return None
 
     def segment_scores(self, statistics: np.ndarray) -> np.ndarray:
         return self.reduce(np.asarray(statistics))

@@ -28,6 +28,9 @@ DEFAULT_METRICS = {
 BUILT_IN = DEFAULT_METRICS | {
     "ribes": ("ribes", "Ribes"),
     "spbleu": ("overlap", "SpBleu"),
+    "bertscore": ("learned.metric", "BertScore"),
+    "comet": ("learned.metric", "Comet"),
+    "cometkiwi": ("learned.metric", "CometKiwi"),
 }
 _OTHER_SPELLINGS = {"rougel": "rouge-l", "rouge_l": "rouge-l", "chrfpp": "chrf++"}
 

@@ -93,6 +93,8 @@ class Scorer:
     def _score(self, name: str, statistics: np.ndarray) -> Score:
         metric, sums = self.metrics[name], np.einsum("sk->k", statistics)
         details = {key: float(value) for key, value in metric.details(sums).items()}
+        if metric.is_slow:  # A model's revision is known once it has been downloaded.
+            self.signatures[name] = self._signature(metric)
         return Score(float(metric.reduce(sums)), self.signatures[name], details, statistics)
 
     def _signature(self, metric: Metric) -> str:

@@ -22,6 +22,13 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def hub():
+    """For tests that download real weights."""
+    if not os.environ.get("MTKIT_TEST_MODELS"):
+        pytest.skip("set MTKIT_TEST_MODELS=1 to download pretrained models")
+
+
+@pytest.fixture(scope="session")
 def cli():
     """Run the real command. With `fails=True` it must refuse cleanly, without a traceback."""
 

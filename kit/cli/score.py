@@ -29,7 +29,8 @@ Metrics = Annotated[
         "-m",
         metavar="METRIC",
         help="bleu, sacrebleu, meteor, ter, wer, rouge-l, chrf, chrf++, gleu; also ribes, "
-        "spbleu[:MODEL] or a plug-in. Repeat for several.",
+        "spbleu, bertscore, comet, cometkiwi (these four take :MODEL) or a plug-in. "
+        "Repeat for several.",
     ),
 ]
 Recipe = Annotated[

@@ -78,4 +78,10 @@ def _evaluate(
         results = list(pool.map(scorer.score, systems, names))
     texts = zip(labels, [*scorer.references, *lines], strict=True)
     warnings = [label + doubt for label, text in texts for doubt in residue_doubts(text)]
+    warnings += [
+        f"{label}: {doubt}"
+        for label, result in zip(labels[len(scorer.references) :], results, strict=True)
+        for name, metric in scorer.metrics.items()
+        for doubt in metric.doubts(result[name].details)
+    ]
     return Evaluation(scorer, lines, results, warnings)

@@ -19,7 +19,7 @@ from ..store.scores import Origin, StoredScore, pack, select_scores
 from ..store.sources import source_hash
 from . import Task, Track
 
-_RULES_VERSION = re.compile(r"\|rules:[^|]*")
+_VERSIONS = re.compile(r"\|(rules|revision):[^|]*")
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,16 @@ class TrackScorer:
     def origins(self, database: sqlite3.Connection, like: Sequence[Run] = ()) -> list[Origin]:
         """One for each metric, in today's version of its rules or in that of `like`'s first run.
 
-        So an upgrade of mtkit leaves a finished task's results as they were.
+        So an upgrade of mtkit leaves a finished task's results as they were, and they can be shown
+        where a metric's model is missing or has another revision.
         """
         earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
         bases = (self._basis({}), *(self._basis(json.loads(each)) for (each,) in earlier))
         query = "SELECT signature FROM scores WHERE run_id = ?"
         stored = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
-        versions = {_RULES_VERSION.sub("", each): each for each in stored}
+        versions = {_VERSIONS.sub("", each): each for each in stored}
         return [
-            Origin(metric, versions.get(_RULES_VERSION.sub("", signature), signature), bases)
+            Origin(metric, versions.get(_VERSIONS.sub("", signature), signature), bases)
             for metric, signature in self.signatures.items()
         ]
 

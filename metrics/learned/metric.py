@@ -1,0 +1,144 @@
+"""The learned metrics as the registry sees them. Their networks load when they first score."""
+
+import threading
+from abc import abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mtkit.base.errors import InputError
+
+from ..base import Mean, ModelInfo, columns
+from ..batch import Batch
+from ..recipes import Recipe
+from .hub import Checkpoint, require_extra
+
+_SEGMENTS_AT_ONCE = 512  # BERTScore holds a vector for each of their tokens.
+_BEST_LAYERS = {  # As bert-score chooses them.
+    "bert-base-chinese": 8,
+    "bert-base-multilingual-cased": 9,
+    "bert-base-uncased": 9,
+    "distilbert-base-multilingual-cased": 5,
+    "roberta-base": 10,
+    "roberta-large": 17,
+    "xlm-roberta-base": 9,
+    "xlm-roberta-large": 17,
+}
+
+
+class Model(Protocol):
+    def score(
+        self, sources: Sequence[str], hypotheses: Sequence[str], references: Sequence[list[str]]
+    ) -> tuple[np.ndarray, ArrayLike]:
+        """The score and its parts [segments, k], and whether any of a segment's text was cut."""
+
+
+class LearnedMetric(Mean):
+    is_slow = True
+    uses_recipe = False
+    parts = ("truncated",)
+    marker = "config.json"
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+
+    @abstractmethod
+    def load(self) -> Model: ...
+
+    @cached_property
+    def model(self) -> Model:
+        require_extra(f"The metric '{self.name}'", "cachetools")
+        return self.load()
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.model_name, self.marker)
+
+    def statistics(self, batch: Batch) -> np.ndarray:
+        hypotheses, references = batch.as_given
+        texts = (
+            [line.strip() for line in batch.sources],
+            [line.strip() for line in hypotheses],
+            [[line.strip() for line in each] for each in references],
+        )
+        rows = []
+        for start in range(0, len(hypotheses), _SEGMENTS_AT_ONCE):
+            with self._lock:
+                scores, cut = self.model.score(*(t[start:][:_SEGMENTS_AT_ONCE] for t in texts))
+            rows.append(columns(*scores.T, cut, 1.0))
+        return np.concatenate(rows)
+
+    def details(self, sums: np.ndarray) -> dict[str, Any]:
+        return super().details(sums) | {"truncated": sums[-2]}
+
+    def doubts(self, details: dict[str, float]) -> list[str]:
+        count = details["truncated"]
+        doubt = (
+            f"{self.title} read only the start of {count:,.0f} segment{'s' * (count != 1)}, as the "
+            "text is longer than its model takes. Score shorter segments, such as sentences."
+        )
+        return [doubt] if count else []
+
+    def model_info(self) -> ModelInfo:
+        return ModelInfo(self.checkpoint.name, self.checkpoint.revision, self.checkpoint.licence)
+
+    def settings(self, recipe: Recipe) -> dict[str, str]:
+        checkpoint = self.checkpoint
+        return {"model": checkpoint.name, "revision": checkpoint.revision or "unknown"}
+
+
+class Comet(LearnedMetric):
+    """Rei et al. (2022), "COMET-22"."""
+
+    title = "COMET"
+    default_model = "Unbabel/wmt22-comet-da"
+    marker = "hparams.yaml"
+    needs_source = True
+
+    def load(self) -> Model:
+        from .comet import load_comet
+
+        return load_comet(self.checkpoint, self.needs_reference)
+
+
+class CometKiwi(Comet):
+    """Rei et al. (2022), "CometKiwi"."""
+
+    title = "CometKiwi"
+    default_model = "Unbabel/wmt22-cometkiwi-da"
+    needs_reference = False
+
+
+class BertScore(LearnedMetric):
+    """Zhang et al. (2020). `MODEL#N` compares the output of layer N."""
+
+    title = "BERTScore"
+    default_model = "FacebookAI/xlm-roberta-base"
+    parts = ("precision", "recall", "truncated")
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return Checkpoint(self.model_name.partition("#")[0])
+
+    @property
+    def layer(self) -> int:
+        name, _, layer = self.model_name.partition("#")
+        layer = layer or str(_BEST_LAYERS.get(Path(name.partition("@")[0]).name, ""))
+        if not layer.isdecimal():
+            raise InputError(
+                f"BERTScore needs the number of a layer of '{name}'. Add it, as in "
+                f"bertscore:{name}#9. About three quarters of the way up is usual."
+            )
+        return int(layer)
+
+    def load(self) -> Model:
+        from .bertscore import TokenMatcher
+
+        return TokenMatcher(self.checkpoint, self.layer)
+
+    def settings(self, recipe: Recipe) -> dict[str, str]:
+        return super().settings(recipe) | {"layer": str(self.layer)}

@@ -1,0 +1,21 @@
+import shutil
+from pathlib import Path
+
+import mtkit
+from mtkit.metrics import get_metric
+
+CHECKPOINTS = Path(__file__).parents[1] / "metrics" / "learned" / "checkpoints"
+
+
+def test_stored_scores_show_without_the_model_or_torch(contest, cli, tmp_path):
+    models = shutil.copytree(CHECKPOINTS, tmp_path / "models")
+    metric = f"comet:{models.as_posix()}/comet"
+    contest.set_rules(scoring=f'metrics = ["chrf++", "{metric}"]')
+    contest.enter("heron", 0.3)
+    mtkit.rescore(contest.task)
+    revision = get_metric(metric).model_info().revision
+    shutil.rmtree(models)
+    done = cli("results", contest.folder, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert f"|revision:{revision}|" in done.stdout
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert "numpy" in imported and not imported & {"torch", "transformers"}
