@@ -12,6 +12,7 @@ from ..folder import existing_model
 from ..job import Job, is_main_process
 from ..record import ModelRecord, read_record
 from . import checkpoint
+from .cores import yielding_when_busy
 from .cpu import keep_freed_memory
 from .devices import pick_device, place, translation_device
 from .network import Network, Shape, network_class
@@ -38,7 +39,7 @@ def train(job: Job) -> None:
     if device.type == "cpu":
         keep_freed_memory()
     gpus = [device] if device.type == "cuda" else []
-    with process_group(device), torch.random.fork_rng(gpus):
+    with process_group(device), torch.random.fork_rng(gpus), yielding_when_busy():
         # Machines that differ would size the network differently.
         _fit(job, agreed(settings))
 

@@ -64,6 +64,9 @@ class Transformer(Network):
         self.positions = nn.Buffer(sinusoids(torch.arange(_FURTHEST), self.width), persistent=False)
         # Fainter than the positions, and on other features.
         self.countdown = nn.Buffer(self.positions.roll(self.width // 4, 1) / 2, persistent=False)
+        heads = torch.arange(settings.heads)[:, None, None] / settings.heads
+        self.self_slopes = nn.Buffer(0.7 / 32**heads, persistent=False)
+        self.cross_slopes = nn.Buffer(0.25 / 6**heads, persistent=False)
         if settings.shortcuts:
             self.left_share = nn.Parameter(torch.zeros(self.width))
             self.right_share = nn.Parameter(torch.zeros(self.width))
@@ -107,7 +110,7 @@ class Transformer(Network):
             wide = F.pad(embedded, (0, 0, 1, 1))
             x = x + wide[:, :-2] * (4 * self.left_share) + wide[:, 2:] * (4 * self.right_share)
         x = self.dropout(source.pack(x))
-        bias = self._with_alibi(mask, places, places, steepest=0.7, spread=32)
+        bias = self._with_alibi(mask, places, places, self.self_slopes)
         for layer in self.encoder:
             x = layer(x, source, bias)
         x = self.encoder_norm(x)
@@ -127,9 +130,8 @@ class Transformer(Network):
         keys, sources = (torch.arange(n, device=self.device) for n in (end, mask.shape[-1]))
         queries = keys[start:]
         causal = x.new_full((1, 1, end - start, end), -torch.inf).triu(start + 1)
-        self_bias = self._with_alibi(causal, queries, keys, steepest=0.7, spread=32)
-        diagonal = queries / self.length_ratio
-        cross_bias = self._with_alibi(mask, diagonal, sources, steepest=0.25, spread=6)
+        self_bias = self._with_alibi(causal, queries, keys, self.self_slopes)
+        cross_bias = self._with_alibi(mask, queries / self.length_ratio, sources, self.cross_slopes)
         for layer, key, value in zip(self.decoder, memory[::2], memory[1::2], strict=True):
             x = layer(x, batch, self_bias, key, value, cross_bias)
         return self.decoder_norm(x)
@@ -144,14 +146,11 @@ class Transformer(Network):
         left = (mask[:, 0] == 0).sum(dim=2) - (places / ratio).long()
         return x + F.embedding((left + _OVERRUN).clamp(0, _FURTHEST - 1), self.countdown)
 
-    def _with_alibi(
-        self, mask: Tensor, queries: Tensor, keys: Tensor, steepest: float, spread: float
-    ) -> Tensor:
+    def _with_alibi(self, mask: Tensor, queries: Tensor, keys: Tensor, slopes: Tensor) -> Tensor:
         """ALiBi (Press et al. 2022), in both directions: each head has its own slope."""
         if not self.settings.position_hints:
             return mask
-        heads = torch.arange(self.settings.heads, device=self.device)[:, None, None]
-        return mask + self.distance_bias(queries, keys, steepest / spread ** (heads / len(heads)))
+        return mask + self.distance_bias(queries, keys, slopes)
 
 
 class KeyValueCache(State):
@@ -222,7 +221,7 @@ class Sublayer(nn.Module):
 
     def forward(self, x: Tensor, *context: Any) -> Tensor:
         projected = self.in_proj(self.norm(x) if self.norm_first else x)
-        x = x + self.dropout(self.out_proj(self.mix(projected, *context)))
+        x = self.dropout(self.out_proj(self.mix(projected, *context))).add_(x)
         return x if self.norm_first else self.norm(x)
 
     mix: Any

@@ -1,4 +1,5 @@
 import csv
+import os
 import shutil
 import subprocess
 import sys
@@ -142,6 +143,30 @@ def test_two_processes_learn_what_one_does(toy_task, cli, tmp_path):
     )
     # Five steps move a weight by about 0.01.
     assert float((one - two).abs().mean()) < 2e-5
+
+
+@pytest.mark.skipif(
+    sys.platform != "linux" or len(os.sched_getaffinity(0)) < 2, reason="needs Linux and two cores"
+)
+def test_idle_threads_spin_only_while_no_one_waits_for_a_core():
+    program = """
+import itertools, time, torch
+from mtkit.baselines.neural import cores
+torch.set_num_threads(2)
+for rate in (1, 0):
+    clock = itertools.count(0, rate)
+    cores._waits = lambda: {"main": next(clock)}
+    with cores.yielding_when_busy():
+        time.sleep(0.5)
+        began = time.process_time()
+        for _ in range(20):
+            torch.ones(100_000), time.sleep(0.01)
+        print(time.process_time() - began)
+"""
+    plain = {key: value for key, value in os.environ.items() if "OMP_" not in key}
+    output = subprocess.check_output([sys.executable, "-c", program], env=plain)
+    busy, idle = map(float, output.split())
+    assert busy < idle / 2
 
 
 def test_a_loss_that_turns_nan_keeps_the_last_good_weights(train, tmp_path, monkeypatch):
