@@ -7,7 +7,7 @@ from typer import Argument, Option, Typer
 
 import mtkit
 
-from .options import Folder, Format, OneTrack, OutputFormat, TheTrack, say
+from .options import Folder, OneTrack, OutputFormat, TheTrack, say
 
 if TYPE_CHECKING:
     from ..human.rounds import Round
@@ -97,7 +97,7 @@ def start(
 
 
 @app.command()
-def status(folder: Folder, track: OneTrack = None, format: OutputFormat = Format.TABLE) -> None:
+def status(folder: Folder, track: OneTrack = None, format: OutputFormat = "table") -> None:
     """List the rounds, and how far each rater has come.
 
     mtkit human status task
@@ -191,7 +191,7 @@ def results(
     track: TheTrack = None,
     number: Number = None,
     keep_failed: KeepFailed = False,
-    format: OutputFormat = Format.TABLE,
+    format: OutputFormat = "table",
 ) -> None:
     """Show scores, raters' checks, agreement and correlations.
 

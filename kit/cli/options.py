@@ -4,23 +4,14 @@ import os
 import re
 import shlex
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 from ..base.errors import InputError
 
-
-class Format(StrEnum):
-    TABLE = "table"
-    JSON = "json"
-    CSV = "csv"
-    MARKDOWN = "markdown"
-    LATEX = "latex"
-
-
+Format = Literal["table", "json", "csv", "markdown", "latex"]
 Folder = Annotated[Path, Argument(metavar="DIR", help="The task's folder.")]
 Place = Annotated[str, Argument(metavar="DIR|URL", help="The task's folder, or its server.")]
 OneTrack = Annotated[str | None, Option("--track", help="Only this track, such as bn-en.")]

@@ -10,7 +10,7 @@ import mtkit
 from mtkit.metrics.settings import Settings
 
 from ..base.errors import InputError
-from .options import Format, OutputFormat, output_option, say
+from .options import OutputFormat, output_option, say
 
 app = Typer()
 
@@ -89,7 +89,7 @@ def score(
     bare: Annotated[
         bool, Option("--score-only", "-b", help="Print only numbers: a line for each system.")
     ] = False,
-    format: OutputFormat = Format.TABLE,
+    format: OutputFormat = "table",
 ) -> None:
     """Score translations against references: one segment a line, a table, or a WMT file.
 
@@ -103,12 +103,12 @@ def score(
     if not hypotheses and sys.stdin.isatty():
         raise InputError("Name a file of translations, or pipe one in: mtkit score HYP --ref REF.")
     compare = compare or (test, samples, seed) != (None, None, None)
-    if segments and (compare or details) and format != Format.JSON:
+    if segments and (compare or details) and format != "json":
         raise InputError(
             "A table shows either lines (--segments) or systems (--compare, --details). "
             "Run them apart, or add --format json."
         )
-    if bare and (compare or details or format != Format.TABLE):
+    if bare and (compare or details or format != "table"):
         raise InputError("-b prints only scores. Leave it out to compare, or for another format.")
     sampling = ((test or "bootstrap").lower(), samples, DEFAULT_SEED if seed is None else seed)
     check_test(*sampling)
@@ -123,7 +123,7 @@ def score(
         if sys.stderr.isatty():
             say("Recomputing with the reference libraries, which are slow.")
         evaluation = evaluation.verified()
-        if bare or format in (Format.CSV, Format.JSON):
+        if bare or format in ("csv", "json"):
             say(evaluation.verdict())
     if bare:
         sys.stdout.write(evaluation.numbers(segments=segments))

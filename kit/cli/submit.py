@@ -10,7 +10,7 @@ import mtkit
 
 from ..base.errors import InputError
 from .flags import with_flags
-from .options import Format, OneTrack, OutputFormat, Place, TaskOption, is_url, token
+from .options import OneTrack, OutputFormat, Place, TaskOption, is_url, token
 
 app = Typer()
 
@@ -86,7 +86,7 @@ def submit(
 def results(
     place: Place,
     track: OneTrack = None,
-    format: OutputFormat = Format.TABLE,
+    format: OutputFormat = "table",
     metric: Annotated[
         str | None, Option("--metric", "-m", help="Rank by this.  [default: the task's choice]")
     ] = None,

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 
 import mtkit
 
-from .options import Folder, Format, OutputFormat, output_option, say
+from .options import Folder, OutputFormat, output_option, say
 
 app = Typer()
 
@@ -48,7 +48,7 @@ def add(
 
 
 @app.command("list")
-def list_teams(folder: Folder, format: OutputFormat = Format.TABLE) -> None:
+def list_teams(folder: Folder, format: OutputFormat = "table") -> None:
     """List the teams, organizers and raters, and the state of their tokens.
 
     mtkit team list mytask

@@ -11,16 +11,7 @@ from typer import Argument, Option, Typer
 import mtkit
 
 from ..base.errors import InputError
-from .options import (
-    Format,
-    OneTrack,
-    OutputFormat,
-    TaskOption,
-    TheTrack,
-    command_line,
-    output_option,
-    say,
-)
+from .options import OneTrack, OutputFormat, TaskOption, TheTrack, command_line, output_option, say
 
 app = Typer()
 
@@ -209,7 +200,7 @@ def sweep(
     minutes: Minutes = None,
     assignments: Assignments = None,
     overwrite: Overwrite = False,
-    format: OutputFormat = Format.TABLE,
+    format: OutputFormat = "table",
 ) -> None:
     """Train at each value of a setting, and compare the runs on dev in a table and a plot.
 
@@ -220,7 +211,7 @@ def sweep(
 
     options = _training(preset, minutes, assignments, overwrite)
     table = sweep_track(model, setting, mtkit.Task.open(task).track(track), out, **options)
-    if format == Format.JSON:
+    if format == "json":
         print(json.dumps({"runs": table.records()}, indent=2))
     else:
         sys.stdout.write(table.render(format))
