@@ -1,11 +1,12 @@
 """Recipes: how text is prepared before any metric counts it."""
 
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cache
 
 from mtkit.base.errors import unknown
 from mtkit.base.languages import is_unspaced, language_code, language_script, target_tag
 
+from .look_alikes import RULES, rule_for
 from .named_tokenizers import named_tokenizer
 from .normalization import PERSO_ARABIC, unify
 from .settings import Settings
@@ -21,13 +22,9 @@ from .tokenizers import (
 )
 
 RECIPES = ("standard", "raw", "indictrans2")
-# In every signature. Raise it whenever a change to a recipe or a tokenizer could change a score.
-RULES_VERSION = 1
-
-_UNIFIED = Step("unified", unify, changes=lambda character: not character.isascii())
-_UNIFIED_PERSO_ARABIC = replace(
-    _UNIFIED, name="unified+yeh-kaf", apply=partial(unify, language="fa")
-)
+# In every signature. Raise it, for the languages concerned, whenever a change to a recipe or a
+# tokenizer could change a score. The rest keep theirs, so that their stored scores stay valid.
+FIRST_VERSION, LOOK_ALIKES_VERSION = 1, 2
 
 
 @dataclass(frozen=True)
@@ -40,6 +37,11 @@ class Recipe:
     sacrebleu_tokenizer: Steps
     rouge_tokenizer: Steps
     meteor_synonyms: bool
+    look_alikes: str | None
+
+    @property
+    def version(self) -> int:
+        return LOOK_ALIKES_VERSION if self.look_alikes else FIRST_VERSION
 
     @property
     def words(self) -> Steps:
@@ -51,11 +53,21 @@ class Recipe:
             "recipe": self.name,
             "text": step_names(self.text),
             "case": "lc" if LOWERCASE in self.text else "mixed",
-        }
+        } | ({"alike": self.look_alikes} if self.look_alikes else {})
 
 
 def step_names(steps: Steps) -> str:
     return "+".join(step.name for step in steps if step is not LOWERCASE) or "none"
+
+
+@cache
+def _unified(perso_arabic: bool, look_alikes: str | None) -> Step:
+    def apply(text: str) -> str:
+        text = unify(text, "fa" if perso_arabic else None)
+        return RULES[look_alikes](text) if look_alikes else text
+
+    name = "unified+yeh-kaf" if perso_arabic else "unified"
+    return Step(name, apply, changes=lambda character: character == "`" or not character.isascii())
 
 
 def make_recipe(settings: Settings) -> Recipe:
@@ -70,8 +82,9 @@ def make_recipe(settings: Settings) -> Recipe:
     text: Steps = ()
     words: Steps = ()
     sacrebleu = splitter or (MTEVAL_13A,)
+    look_alikes = rule_for(tag) if tag and key == "standard" else None
     if key == "standard":
-        text = (_UNIFIED_PERSO_ARABIC if code in PERSO_ARABIC else _UNIFIED,)
+        text = (_unified(code in PERSO_ARABIC, look_alikes),)
         words = splitter or (INTERNATIONAL,)
     elif key == "indictrans2" and code != "en":
         from .indictrans2 import preparation
@@ -84,4 +97,4 @@ def make_recipe(settings: Settings) -> Recipe:
     if settings.lowercase:
         text += (LOWERCASE,)
     rouge = (*splitter, LOWERCASE, LETTER_RUNS)
-    return Recipe(key, text, words, sacrebleu, rouge, settings.meteor_synonyms)
+    return Recipe(key, text, words, sacrebleu, rouge, settings.meteor_synonyms, look_alikes)

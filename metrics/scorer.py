@@ -14,7 +14,7 @@ from mtkit.base.errors import InputError
 
 from .base import Metric
 from .batch import Batch
-from .recipes import RULES_VERSION, make_recipe
+from .recipes import FIRST_VERSION, make_recipe
 from .registry import default_metrics, get_metric
 from .results import Result, Score
 from .scripts import with_language
@@ -98,11 +98,12 @@ class Scorer:
         return Score(float(metric.reduce(sums)), self.signatures[name], details, statistics)
 
     def _signature(self, metric: Metric) -> str:
+        version = self.recipe.version if metric.uses_recipe else FIRST_VERSION
         settings = {
             **({"nrefs": len(self.references)} if metric.needs_reference else {}),
             **(self.recipe.settings if metric.uses_recipe else {}),
             **metric.settings(self.recipe),
-            "rules": f"{RULES_VERSION}.{metric.version}",
+            "rules": f"{version}.{metric.version}",
         }
         return "|".join([metric.name, *(f"{key}:{value}" for key, value in settings.items())])
 

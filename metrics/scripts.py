@@ -18,6 +18,8 @@ _LANGUAGES = {
     "KHMER": "km",
     "MYANMAR": "my",
     "TIBETAN": "bo",
+    "BENGALI": "bn",
+    "ETHIOPIC": "am",
     "ARABIC": "ar",
 }
 _ARABIC = "ءآأؤإئابتثجحخدذرزسشصضطظعغـفقكلمنهوىي"

@@ -19,7 +19,7 @@ from ..store.scores import Origin, StoredScore, pack, select_scores
 from ..store.sources import source_hash
 from . import Task, Track
 
-_VERSIONS = re.compile(r"\|(rules|revision):[^|]*")
+_VERSIONS = re.compile(r"\|(alike|rules|revision):[^|]*")
 
 
 @dataclass(frozen=True)

@@ -46,8 +46,8 @@ def test_results_teams_and_rounds_are_as_they_were(view):
     assert_holds(json.loads(command(view)), EXPECTED["views"][view])
 
 
-def test_no_run_needs_scoring_again():
-    assert not mtkit.rescore("task").rescored
+def test_only_bangla_needs_scoring_again_for_its_new_rules():
+    assert {run.track for run in mtkit.rescore("task").rescored} == {"en-bn"}
 
 
 def test_runs_keep_their_files():
@@ -86,6 +86,9 @@ def test_a_new_run_joins_the_old_ones():
     reference = Path("task/private/en-bn/test.bn").read_text("utf-8")
     Path("new.txt").write_text(reference.replace("।", ""), "utf-8")
     command("submit new.txt --to task --team egret --track en-bn")
+    with pytest.raises(mtkit.InputError, match="task rescore"):  # Two versions never mix.
+        mtkit.results("task", "en-bn")
+    command("task rescore task")
     systems = mtkit.results("task", "en-bn", primary_only=True).to_json()["systems"]
     assert {each["name"] for each in systems} == {"egret", "heron", "otter", "crane"}
 

@@ -155,6 +155,8 @@ def test_signatures_differ_exactly_when_scores_may():
         signature(lowercase=True),
         signature(language="ur"),
         signature(language="zh"),
+        signature(language="bn"),
+        signature(language="gn"),
         signature(language="hi", recipe="indictrans2"),
         signature(language="bn", recipe="indictrans2"),
         signature(metric="meteor"),
@@ -163,7 +165,7 @@ def test_signatures_differ_exactly_when_scores_may():
     assert len(set(different)) == len(different)
 
 
-@pytest.mark.parametrize("step", [*Scorer(["a"], language="ur").recipe.words, *OTHER_STEPS])
+@pytest.mark.parametrize("step", [*Scorer(["a"], language="gn").recipe.words, *OTHER_STEPS])
 def test_a_step_would_not_have_changed_the_words_that_it_is_spared(step):
     assigned = [c for c in map(chr, range(0x20000)) if c.isprintable() and not c.isspace()]
     spared = [character for character in assigned if not step.changes(character)]

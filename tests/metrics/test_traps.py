@@ -1,6 +1,7 @@
 """Where the reference libraries' defaults go wrong, and the right value."""
 
 import unicodedata
+from itertools import product
 
 import pytest
 from hypothesis import given
@@ -58,7 +59,38 @@ def test_raw_and_sacrebleus_own_metrics_keep_their_tokenizers():
     assert scores(*pair, metrics=["ter", "wer"], recipe="raw") == {"ter": 50, "wer": 50}
 
 
-@pytest.mark.parametrize(("text", "tokens"), [("৩.৫", 1), ("যাব\u09f7", 1), ("যাব।", 2)])
+@pytest.mark.parametrize(
+    ("language", "hypothesis", "reference"),
+    [
+        ("es-gn", "Che ha’e mboʼehára koꞌápe", "Che ha'e mbo'ehára ko'ápe"),
+        ("yua", "ma` in k´áat ja‘", "maʼ in kʼáat jaʼ"),
+        ("uz", "Men o‘zbek tilini bilaman", "Men oʻzbek tilini bilaman"),
+        ("km", "ស\u17d2រ\u17d2តី ខ្មែរ", "ស\u17d2ត\u17d2រី ខ្មែរ"),
+        (None, "ស\u17d2រ\u17d2តី ខ្មែរ", "ស\u17d2ត\u17d2រី ខ្មែរ"),
+        ("ti", "ሰላም፡ነው፡ወደ፡ቤት፡፡", "ሰላም ነው ወደ ቤት።"),
+        (None, "ሰላም ነው ወደ ቤት።", "ሰላም፡ነው፡ወደ፡ቤት።"),
+        ("as", "আমি আজ বাজারে যাব\u09f7", "আমি আজ বাজারে যাব।"),
+        (None, "আমি আজ বাজারে যাব।", "আমি আজ বাজারে যাব\u09f7"),
+    ],
+)
+def test_look_alikes(language, hypothesis, reference, assert_equals_libraries):
+    result = score([hypothesis], [reference], language=language)
+    assert result == score([reference], [reference], language=language)
+    assert result["chrf"].signature.endswith("|rules:2.1")
+    assert score([hypothesis], [reference], language=language, recipe="raw")["chrf"] < 99
+    assert_equals_libraries([hypothesis], [reference], language=language)
+
+
+@pytest.mark.parametrize(
+    ("language", "recipe"),
+    [*product(["en", "hi", "ur", "ta", "ja"], ["standard"]), ("bn", "raw"), ("bn", "indictrans2")],
+)
+def test_the_rules_version_stays_where_no_score_can_change(language, recipe):
+    found = score(["haʼe"], ["ha'e"], language=language, recipe=recipe)["chrf"]
+    assert found < 100 and found.signature.endswith("|rules:1.1")
+
+
+@pytest.mark.parametrize(("text", "tokens"), [("৩.৫", 1), ("যাব\u09f7", 2), ("যাব।", 2)])
 def test_token_counts(text, tokens):
     assert score([text], [text])["wer"].details["reference_length"] == tokens
 
