@@ -59,12 +59,16 @@ def _meanings(row: Row, languages: tuple[str, str]) -> dict[int, Meaning]:
 def _text_places(row: Row, role: Role, language: str) -> list[int]:
     """The columns headed by the role; failing those by `target`, the language or `text`."""
     meanings = _meanings(row, (language, "") if role == "src" else ("", language))
-    wanted = ("src",) if role == "src" else ("hyp", "ref")
-    ranks = {n: (2, 0) for n, cell in enumerate(row.cells) if heading(cell) == "text"}
-    for place, each in meanings.items():
-        if each.role in wanted and not each.words & {"ref", "reference"}:
-            ranks[place] = (wanted.index(each.role), not each.words and 1 + each.lacks_language)
-    return [place for place, rank in ranks.items() if rank == min(ranks.values())]
+    if outputs := [n for n, each in meanings.items() if each.role == role == "hyp"]:
+        return outputs
+    ranked = [
+        (not each.words, each.rank, place)
+        for place, each in meanings.items()
+        if (each.role == "src") == (role == "src")
+        and not (each.is_numbered or each.words & {"ref", "reference"})
+    ]
+    texts = [place for place, cell in enumerate(row.cells) if heading(cell) == "text"]
+    return [place for *order, place in ranked if tuple(order) == min(ranked)[:2]] or texts
 
 
 def _without_header(name: str, sheets: Sequence[Sheet], role: Role) -> Columns:
@@ -150,13 +154,11 @@ def _corpus_places(row: Row, languages: tuple[str, str]) -> list[int]:
             (sources if each.role == "src" else targets)[place] = each
     places = []
     for side in (sources, targets):
-        named = any(not each.lacks_language for each in side.values())
+        named = any(each.has_language for each in side.values())
         places += [
             place
             for place, each in side.items()
-            if not each.lacks_language
-            or each.words & {"ref", "reference"}
-            or (each.words and not named)
+            if each.has_language or each.words & {"ref", "reference"} or (each.words and not named)
         ] or list(side)
     return places if sources and targets else []
 

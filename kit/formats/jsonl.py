@@ -1,7 +1,6 @@
 """WMT's JSONL (2025 onward): each line is a whole document, or one sentence with its id."""
 
 import json
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -18,7 +17,6 @@ MAX_ARRAY_BYTES = 16 * 2**20
 
 _DECODER = json.JSONDecoder(strict=False)
 _FIX = "Write one whole {…} object on each line."
-_NUMBERED = re.compile(r"\d|(?<=[a-z])[A-D]$|[\W_][a-dA-D]$")
 _IDS = ("doc_id", "sent_id", "id")
 _LABELS = (*_IDS, "seg_id", "src_lang", "tgt_lang", "dataset_id", "collection_id", "domain", "refs")
 _REFERENCES = ("target", "reference", "ref", "tgt_text", "tgt", "trg")
@@ -126,10 +124,9 @@ def _fields(keys: tuple[str, ...], languages: tuple[str, str]) -> list[tuple[str
     """Each known key with its field. Of several for one field, the one that counts is last."""
     labels = {heading(label): label for label in _LABELS}
     found = {key: labels[heading(key)] for key in keys if heading(key) in labels}
-    # `ref2` is one of several references, which belong in "refs".
-    texts = (key for key in keys if key not in found and not _NUMBERED.search(key))
-    ranked = sorted((each, key) for key in texts if (each := meaning(key, languages)))
-    return [*found.items(), *((key, each.role) for each, key in reversed(ranked))]
+    texts = [(each, key) for key in keys if key not in found and (each := meaning(key, languages))]
+    ranked = sorted((each.rank, key, each.role) for each, key in texts if not each.is_numbered)
+    return [*found.items(), *((key, role) for _, key, role in reversed(ranked))]
 
 
 def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tuple[int, _Entry]]:

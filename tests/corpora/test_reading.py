@@ -288,6 +288,13 @@ def test_the_columns_that_a_message_asks_for_are_accepted(tmp_path, header, mess
         assert sides(tmp_path / "t.tsv", columns=columns) == [BANGLA, ENGLISH]
 
 
+@pytest.mark.parametrize("other", ["model output", "Machine Translation", "prediction", "system"])
+def test_a_systems_output_is_no_reference(tmp_path, other):
+    rows = zip(BANGLA, ENGLISH, OTHER, strict=True)
+    write_table(tmp_path / "t.tsv", [["source", "translation", other], *rows])
+    assert sides(tmp_path / "t.tsv") == [BANGLA, ENGLISH]
+
+
 def test_no_sheet_of_pairs_is_passed_over(tmp_path):
     workbook = Workbook()
     workbook.active.append(["Made by", "the river project"])
