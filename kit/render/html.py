@@ -47,6 +47,7 @@ def _markdown(text: str) -> Markup:
 _environment = Environment(
     loader=FunctionLoader(source),
     autoescape=True,
+    optimized=False,  # Folding constants costs a command more than it saves.
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,

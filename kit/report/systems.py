@@ -34,15 +34,15 @@ class Systems:
     source_language: str = ""
     training: Callable[[], Mapping[str, int] | None] = dict
 
-    @property
+    @cached_property
     def metric(self) -> Metric:
         return get_metric(next(iter(self.statistics)))
 
-    @property
+    @cached_property
     def language(self) -> str:
         return target_tag(self.settings.language) if self.settings.language else ""
 
-    @property
+    @cached_property
     def _rows(self) -> Sequence[np.ndarray]:
         return next(iter(self.statistics.values()))
 
