@@ -131,7 +131,7 @@ class Corpus:
 
     def found_in(self, text: Side) -> np.ndarray:
         """The rows of which the text holds a side."""
-        return self.text.found_in(text).reshape(len(self.sides), -1).any(axis=0)
+        return np.logical_or.reduce(self.text.found_in(text).reshape(len(self.sides), -1))
 
     def select(self, keep: np.ndarray) -> Self:
         if keep.all():

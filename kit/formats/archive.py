@@ -19,7 +19,15 @@ MAX_DEPTH = 3
 
 _ENTRY_MARK = b"PK\x01\x02"
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, OverflowError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    OverflowError,
+    NotImplementedError,
+)
 
 
 def is_zip(data: bytes) -> bool:
@@ -145,5 +153,5 @@ def reading(
         yield
     except InputError:
         raise
-    except (*errors, NotImplementedError) as error:
+    except errors as error:
         raise InputError(f"{name} is damaged or cut short ({error}). {fix}") from None
