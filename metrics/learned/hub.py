@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -55,7 +55,7 @@ class Checkpoint:
         return ""
 
     def fetch(self) -> Path:
-        """The model's folder. Of a model on the Hub, this gets only the marker and the card."""
+        """The model's folder. Of a model on the Hub, this gets only the marker."""
         if folder := self._folder:
             if not (folder / self.marker).is_file():
                 raise InputError(f"{folder} has no {self.marker}. Name the model's own folder.")
@@ -64,9 +64,13 @@ class Checkpoint:
             self._download(self.marker, self.name.partition("@")[2] or None)
         if not (snapshot := self._snapshot):
             raise InputError(f"'{self.name}' could not be kept. Make the Hub's cache writable.")
-        with suppress(InputError):  # A model need not have a card.
-            self._download("README.md", snapshot.name)
         return snapshot
+
+    def fetch_card(self) -> None:
+        """Get what `revision` and `licence` need, and none of the weights."""
+        self.fetch()
+        with suppress(InputError):  # A model need not have a card.
+            self.file("README.md")
 
     def file(self, name: str) -> Path:
         folder = self.fetch()
@@ -79,14 +83,16 @@ class Checkpoint:
         with self.explained(), quiet_transformers():
             if self._folder:
                 return kind.from_pretrained(folder, **options)
-            return kind.from_pretrained(self._repository, revision=folder.name, **options)
+            load = partial(kind.from_pretrained, self._repository, revision=folder.name, **options)
+            with suppress(Exception):  # Once its files are here, the Hub is not asked again.
+                if not _is_blank_tokenizer(loaded := load(local_files_only=True)):
+                    return loaded
+            return load()
 
     def tokenizer(self, **options: Any) -> Any:
         from transformers import AutoTokenizer
 
-        tokenizer = self.load(AutoTokenizer, **options)
-        # Without its files, Transformers makes one that reads every word as unknown.
-        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        if _is_blank_tokenizer(tokenizer := self.load(AutoTokenizer, **options)):
             raise InputError(f"'{self.name}' has no tokenizer. Save that in the model's folder.")
         return tokenizer
 
@@ -177,6 +183,11 @@ def quiet_transformers() -> Iterator[None]:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
+
+
+def _is_blank_tokenizer(loaded: Any) -> bool:
+    """Without its files, Transformers makes a tokenizer that reads every word as unknown."""
+    return hasattr(loaded, "all_special_ids") and len(loaded) <= len(loaded.all_special_ids) + 1
 
 
 @lru_cache(maxsize=256)

@@ -52,6 +52,7 @@ class LearnedMetric(Mean):
     @cached_property
     def model(self) -> Model:
         require_extra(f"The metric '{self.name}'", "cachetools")
+        self.checkpoint.fetch_card()
         return self.load()
 
     @property

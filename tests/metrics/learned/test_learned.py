@@ -175,6 +175,7 @@ def test_a_model_from_the_hub_gives_its_revision_and_licence(mock_hub):
     assert scorer.signatures[name] == score.signature
     mock_hub.clear()
     assert get_metric(name).model_info() == ("open/encoder", COMMIT[:12], "cc-by-nc-4.0")
+    assert scored("bertscore:open/encoder#3").score != score.score
     assert not mock_hub
 
 
