@@ -79,7 +79,10 @@ def residue_doubts(
     text, sources = "\n".join(lines), sources or [""] * len(lines)
     doubts = _numbering_doubts(lines, sources)
     for residue in _RESIDUES:
-        if not any(sign in text for sign in residue.signs):
+        # In English, a wrong encoding can touch only the few lines that are not plain ASCII.
+        exposed = len(lines) - sum(map(str.isascii, lines)) if residue is _MOJIBAKE else len(lines)
+        enough = min(int(_SHARE * len(lines)) + 1, max(3, 0.8 * exposed))
+        if sum(text.count(sign) for sign in residue.signs if sign in text) < enough:
             continue
         search = re.compile(residue.pattern).search
         found = [
@@ -87,9 +90,7 @@ def residue_doubts(
             for index, line in enumerate(lines)
             if (match := search(line)) and not search(sources[index])
         ]
-        # In English, a wrong encoding can touch only the few lines that are not plain ASCII.
-        exposed = sum(not line.isascii() for line in lines) if residue is _MOJIBAKE else len(lines)
-        if len(found) <= _SHARE * len(lines) and len(found) < max(3, 0.8 * exposed):
+        if len(found) < enough:
             continue
         usual = sum(bool(search(line)) for line in public) / max(1, len(public))
         if len(found) > _TIMES_PUBLIC * usual * len(lines):
