@@ -10,7 +10,7 @@ from mtkit.render.html import source
 from mtkit.task import Task
 from mtkit.task.teams import PUBLIC, Caller
 
-from . import markup, visit
+from . import actions, markup, visit
 from .views import account, compare, organize, overview, rate, standings, team
 
 _STYLE = source("style.css") + source("leaderboard/style.css")
@@ -47,7 +47,7 @@ def main(folder: Path) -> None:
         pages = st.session_state["pages"] = _pages(task, caller)
         page = st.navigation(list(pages.values()), position="top")
         st.set_page_config(page_title=f"{page.title} · {task.rules.name}")
-        with markup.problems_shown(caller):
+        with actions.page(), markup.problems_shown(caller):
             page.run()
 
 
