@@ -40,6 +40,10 @@ def add(
     test: Annotated[
         list[str] | None, Option(metavar="DATA", help="The test set. Without it, --train is split.")
     ] = None,
+    documents: Annotated[
+        str | None,
+        Option(metavar="FILE", help="For each test line: its domain, a tab, its document's id."),
+    ] = None,
     columns: Annotated[
         str, Option(metavar="SOURCE,TARGET", help="A table's columns, by name or number from 1.")
     ] = "",
@@ -55,7 +59,7 @@ def add(
         bool, Option("--keep-leaks", help="Leave this test set's sentences in the public data.")
     ] = False,
     skip_unreferenced: Annotated[
-        bool, Option("--skip-unreferenced", help="Leave out test segments with no reference.")
+        bool, Option("--skip-unreferenced", help="Leave out test segments that are not scored.")
     ] = False,
     test_part: Annotated[
         str | None,

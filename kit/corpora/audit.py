@@ -79,6 +79,8 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
         corpora = {split: Corpus.load(track, split) for split in SPLITS if track.has(split)}
         surroundings, record = Surroundings.of(task, track.name), TrackRecord.load(track)
     languages = track.languages
+    if "test" in corpora:
+        corpora["test"] = corpora["test"].select(corpora["test"].is_scored)
     vocabularies: list[np.ndarray | None] = [None, None]
     splits = {}
     for split, corpus in corpora.items():
@@ -174,7 +176,9 @@ def _add_floor(
     ranked = np.flatnonzero(shown)[np.argsort(-similarities[shown], kind="stable")]
     # Examples span the range, since the closest pairs alone would overstate it.
     for row in ranked[:: max(1, len(ranked) // EXAMPLES)][:EXAMPLES].tolist():
-        example = NearDuplicate(row + 1, float(similarities[row]), sources[row], twins[row])
+        example = NearDuplicate(
+            int(corpus.line_numbers[row]), float(similarities[row]), sources[row], twins[row]
+        )
         result.near_examples.append(example)
 
     references = [side.lines.tolist() for side in corpus.references]

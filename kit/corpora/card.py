@@ -1,9 +1,9 @@
 """A track's public card. Of the test set it gives only what the source shows."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from ..base.languages import language_name, language_script
-from ..formats.display.table import Cell, Column, Table, escape_markdown
+from ..formats.display.table import Cell, Column, Table, escape_markdown, plain
 from ..task import Track
 from .corpus import SPLITS
 from .record import REASONS, TrackRecord
@@ -20,6 +20,7 @@ def card_text(track: Track, record: TrackRecord) -> str:
         "## Size",
         _sizes(record).render("markdown"),
         "Words are counted between spaces.",
+        *map(escape_markdown, test_notes(record)),
     ]
     splits = [split for split in ("train", "dev") if split in record.sizes]
     if splits:
@@ -29,6 +30,19 @@ def card_text(track: Track, record: TrackRecord) -> str:
     if record.keep_leaks:
         parts.append("Test sentences were not removed from the training and dev data.")
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
+
+
+def test_notes(record: TrackRecord) -> Iterator[str]:
+    size = record.sizes.get("test")
+    if size and size.unscored:
+        yield (
+            f"{size.segments - size.unscored:,} test segments are scored. The other "
+            f"{size.unscored:,} (test suites, the canary, lines with no reference) are released "
+            "and collected, but not scored."
+        )
+    if size and size.domains:
+        counts = ", ".join(f"{plain(name)} {count:,}" for name, count in size.domains.items())
+        yield f"Test segments by domain: {counts}."
 
 
 def _sizes(record: TrackRecord) -> Table:

@@ -8,7 +8,6 @@ from mtkit.metrics import normalize
 
 from ..base.errors import InputError
 from ..base.languages import language_name, language_script
-from ..formats.documents import describe
 from .corpus import Corpus, Side
 from .measures import NO_TEXT
 from .record import TrackRecord
@@ -97,15 +96,3 @@ def unreferenced(corpus: Corpus) -> np.ndarray:
     for row in np.flatnonzero(rows):
         rows[row] = not any(normalize(side.lines[row]) for side in corpus.references)
     return rows
-
-
-def require_references(test: Corpus) -> None:
-    if len(rows := np.flatnonzero(unreferenced(test))):
-        row = rows[0]
-        place = describe(test.layout.keys[row]) if test.layout else f"line {test.line_numbers[row]}"
-        others = f", nor for {len(rows) - 1:,} more" if len(rows) > 1 else ""
-        raise InputError(
-            f"{test.name}, {place}: there is no reference for this test segment{others}. "
-            "Add what is missing, remove the line if it is a title, or pass "
-            "`skip_unreferenced=True` to leave such segments out."
-        )

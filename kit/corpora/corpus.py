@@ -125,6 +125,10 @@ class Corpus:
     def text(self) -> Side:
         return Side.joined(self.sides)
 
+    @property
+    def is_scored(self) -> np.ndarray:
+        return np.array(self.layout.is_scored) if self.layout else np.ones(len(self), bool)
+
     def holds(self, sentences: Side) -> np.ndarray:
         """The rows that hold one of the sentences, on any side."""
         return np.any([side.holds(sentences) for side in self.sides], axis=0)

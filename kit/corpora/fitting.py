@@ -59,6 +59,11 @@ def drop_leaks(
 
 def require_text(splits: dict[str, Corpus], record: TrackRecord) -> None:
     for split, corpus in splits.items():
+        if len(corpus) and not corpus.is_scored.any():
+            raise InputError(
+                f"{corpus.name}: no {split} segment can be scored, since each lacks a reference or "
+                "is in a test suite. Check the references."
+            )
         if not len(corpus):
             dropped = record.dropped.get(split, {}).items()
             counts = ", ".join(f"{each.count:,} {name}" for name, each in dropped if each.count)

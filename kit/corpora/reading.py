@@ -1,6 +1,7 @@
 """A DATA argument, in any of its forms, as a corpus."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -8,9 +9,11 @@ from typing import Any
 from ..base.errors import InputError, over_limit
 from ..formats.dataset import Dataset
 from ..formats.detection import detect
-from ..formats.documents import Key
+from ..formats.documents import Key, Layout
 from ..formats.readers import read_dataset, read_pairs
+from ..formats.testset import NO_REFERENCE, blank_missing, mark_unscored, read_documents
 from ..formats.text import decode, drop_surplus_blanks, split_lines
+from .cleaning import unreferenced
 from .corpus import Corpus
 from .file_sets import File, find_files
 
@@ -47,10 +50,24 @@ def read_corpus(
     return _corpus(name, languages, _aligned(texts))
 
 
+def laid_out(corpus: Corpus, languages: tuple[str, str], documents: str | Path | None) -> Corpus:
+    """A dev or test set with its documents, and a note of the segments that are not scored."""
+    plain = Layout.numbered("-".join(languages), len(corpus))
+    layout = corpus.layout or plain
+    if documents is not None:
+        if not layout.is_flat:
+            raise InputError(f"{corpus.name} has documents of its own. Leave out `documents=`.")
+        ids = [each.id if corpus.layout else "" for each in layout.documents]
+        layout = replace(layout, documents=read_documents(Path(documents), ids, corpus.name))
+    layout = mark_unscored(layout, corpus.source.lines.tolist(), unreferenced(corpus).tolist())
+    return corpus if layout == plain and not corpus.layout else replace(corpus, layout=layout)
+
+
 def _corpus(name: str, languages: tuple[str, str], sides: list[list[str]], **places: Any) -> Corpus:
     if not sides[0]:
         raise InputError(f"{name} holds no text. Check the file and the direction.")
     _require_few_references(name, len(sides) - 1)
+    sides[1:] = map(blank_missing, sides[1:])
     return Corpus.of(name, languages, sides, **places)
 
 
@@ -79,12 +96,12 @@ def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str
     for dataset in referenced or datasets:
         for version in dataset.having("ref", languages[1]):
             for key, text in dataset.segments(version.segments, layout).items():
-                if text and key in found:
+                if text and text != NO_REFERENCE and key in found:
                     found[key].append(text)
     _require_few_references(name, max(map(len, found.values()), default=0))
     # Translators differ between documents, so each segment's references move up to fill gaps.
     references = [list(lines) for lines in zip_longest(*found.values(), fillvalue="")]
-    layout.dataset = layout.dataset or "-".join(languages)
+    layout = replace(layout, dataset=layout.dataset or "-".join(languages))
     sides = [sources, *(references or [[""] * len(sources)])]
     kept = None if datasets[0].positional else layout
     return _corpus(name, languages, sides, layout=kept, line_numbers=datasets[0].row_lines)

@@ -1,5 +1,7 @@
 """How a track was made: kept under `private/`, since its examples quote the references."""
 
+from collections import Counter
+from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +21,7 @@ REASONS = {
     "wrong-script": "under a third of a side's letters are in its script",
     "length-ratio": "one side is over 3 times its expected length",
     "duplicate": "repeats an earlier pair",
-    "no-reference": "has no reference",
+    "no-reference": "has no reference, or is a canary or in a test suite",
     "leak": "holds a sentence of this track's test set",
     "other-track-leak": "holds a sentence of another track's test set",
     "other-part": "in another part of the test set",
@@ -37,15 +39,20 @@ class Size(BaseModel):
     references: int
     source_words: int
     target_words: int
+    unscored: int = 0
+    domains: dict[str, int] = {}  # Scored segments in each.
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         source, target = (int(side.measures["words"].sum()) for side in corpus.sides[:2])
+        scored = compress(corpus.layout.line_documents if corpus.layout else (), corpus.is_scored)
         return cls(
             segments=len(corpus),
             references=len(corpus.references),
             source_words=source,
             target_words=target,
+            unscored=int((~corpus.is_scored).sum()),
+            domains=Counter(each.domain for each in scored if each.domain),
         )
 
 

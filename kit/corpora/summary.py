@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..task import Track
-from .card import dropped_table
+from .card import dropped_table, test_notes
 from .corpus import SPLITS
 from .record import TrackRecord
 
@@ -28,6 +28,7 @@ class AddedTrack:
             f"Added {self.track.name} to {self.track.folder}: {sizes} segments"
             + (f", with {references} test references." if references > 1 else ".")
         ]
+        lines += test_notes(record)
         if record.dropped:
             lines += ["", dropped_table(record, splits).render("table")]
         if record.split_seed is not None:

@@ -15,7 +15,7 @@ from .corpus import SPLITS, Corpus, Side
 from .fitting import drop_leaks, fit, require_text
 from .leaks import Surroundings
 from .ledger import note_given_out
-from .reading import read_corpus
+from .reading import laid_out, read_corpus
 from .record import Size, TrackRecord
 from .splitting import DEFAULT_SEED, parse_part, part_rows
 from .summary import AddedTrack
@@ -30,6 +30,7 @@ def add_track(
     train: Data | Sequence[Data] = (),
     dev: Data | None = None,
     test: Data | None = None,
+    documents: Data | None = None,
     columns: Sequence[str] = (),
     keep: Collection[str] = (),
     keep_leaks: bool = False,
@@ -43,8 +44,9 @@ def add_track(
 ) -> AddedTrack:
     """Add a language pair, creating the task if need be. Bad input changes nothing.
 
-    Without `test`, a test set is cut from `train`, and a dev set too if none is given. `keep`
-    names cleaning rules to leave off. `about` is credit or a description for the public card.
+    Without `test`, a test set is cut from `train`, and a dev set too if none is given. `documents`
+    gives each test line's domain and document. `keep` names cleaning rules to leave off. `about`
+    is credit or a description for the public card.
     """
     folder = Path(folder)
     languages = parse_pair(pair)
@@ -57,6 +59,8 @@ def add_track(
     keep = [name.strip().lower().replace("_", "-") for name in keep]
     part = parse_part(test_part) if test_part else None
     _check_request(track, data, keep, part is not None)
+    if documents is not None and not test:
+        raise InputError("`documents=` describes the lines of `test=DATA`. Give both, or neither.")
     for split, size in (("test", test_size), ("dev", dev_size)):
         if size is not None and (size < 1 or split not in sizes):
             raise InputError(f"`{split}_size=` is 1 or more, for a set cut from `train=`.")
@@ -71,7 +75,7 @@ def add_track(
         test_part=part and f"{part[0]}/{part[1]}",
         split_seed=None if test else seed,
     )
-    splits = _read(data, languages, columns, keep, skip_unreferenced, record)
+    splits = _read(data, languages, columns, keep, documents, skip_unreferenced, record)
     if part:
         splits["test"] = record.drop(
             splits["test"], "test", "other-part", ~part_rows(splits["test"], *part)
@@ -138,6 +142,7 @@ def _read(
     languages: tuple[str, str],
     columns: Sequence[str],
     keep: Collection[str],
+    documents: Data | None,
     skip_unreferenced: bool,
     record: TrackRecord,
 ) -> dict[str, Corpus]:
@@ -151,10 +156,10 @@ def _read(
         corpus = corpora[0]
         if split == "train":
             corpus = cleaning.clean(Corpus.pairs(corpora), keep, record)
-        elif split == "test" and not skip_unreferenced:
-            cleaning.require_references(corpus)
-        elif (rows := cleaning.unreferenced(corpus)).any():
-            corpus = record.drop(corpus, split, "no-reference", rows)
+        else:
+            corpus = laid_out(corpus, languages, documents if split == "test" else None)
+            if (split == "dev" or skip_unreferenced) and not corpus.is_scored.all():
+                corpus = record.drop(corpus, split, "no-reference", ~corpus.is_scored)
         splits[split] = corpus
     return splits
 

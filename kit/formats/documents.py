@@ -4,8 +4,8 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
@@ -13,7 +13,8 @@ from ..base.errors import InputError
 from ..base.languages import language_code
 from ..base.versions import read_json
 
-FORMAT = 1
+# Format 2 can mark segments as not scored.
+FORMAT = 2
 
 # A document's id and a segment's id. The segment's is WHOLE where one text holds a document.
 Key = tuple[str, str]
@@ -21,7 +22,7 @@ WHOLE = ""
 Role = Literal["src", "ref", "hyp"]
 
 
-@dataclass(slots=True)
+@dataclass
 class Document:
     """`paragraphs` holds the segments' ids. A row of a table is a document of one segment."""
 
@@ -30,6 +31,16 @@ class Document:
     attributes: dict[str, str] = field(default_factory=dict)  # origlang, domain, testsuite
     collection: str = ""
     separator: str = ""  # What joins the segments, if the document came as one text.
+    unscored: list[str] = field(default_factory=list)  # Segments that are only collected.
+
+    @property
+    def domain(self) -> str:
+        return self.attributes.get("domain", "")
+
+    @property
+    def suite(self) -> str:
+        """The name of the test suite that it is part of, if any."""
+        return self.attributes.get("testsuite", "")
 
     @property
     def keys(self) -> list[Key]:
@@ -64,9 +75,9 @@ def may_be(tag: str, language: str) -> bool:
         return True
 
 
-@dataclass
+@dataclass(frozen=True)
 class Layout:
-    """The documents of a test set, in the order of its lines."""
+    """The documents of a test set, in the order of its lines. Its lists are shared: change none."""
 
     dataset: str
     documents: list[Document]
@@ -77,11 +88,12 @@ class Layout:
         return cls(dataset, [Document(str(number)) for number in range(1, count + 1)])
 
     @classmethod
-    def read(cls, path: Path, count: int) -> Self | None:
+    def read(cls, path: Path, count: int) -> "Layout | None":
         """An ids file for `count` lines, if there is one."""
         if not path.is_file():
             return None
-        layout = read_json(path, cls, FORMAT, "Restore it, or get the task again.")
+        status = path.stat()
+        layout = _read_layout(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
         if len(layout.keys) != count:
             raise InputError(
                 f"{path} has {len(layout.keys):,} ids for {count:,} lines. "
@@ -90,13 +102,31 @@ class Layout:
         return layout
 
     def to_json(self) -> str:
-        return json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False) + "\n"
+        documents = [{k: v for k, v in vars(each).items() if v} for each in self.documents]
+        content = {"format": FORMAT, "dataset": self.dataset, "documents": documents}
+        return json.dumps(content, ensure_ascii=False) + "\n"
 
-    @property
+    @cached_property
     def keys(self) -> list[Key]:
         return [key for document in self.documents for key in document.keys]
 
-    @property
+    @cached_property
+    def line_documents(self) -> list[Document]:
+        """Each line's document."""
+        return [document for document in self.documents for _ in document.keys]
+
+    @cached_property
+    def is_scored(self) -> list[bool]:
+        """For each line."""
+        unscored = {(each.id, id) for each in self.documents for id in each.unscored}
+        return [key not in unscored for key in self.keys]
+
+    @cached_property
+    def scored_lines(self) -> list[int]:
+        """For each row of a run's statistics, its line in the released source, from 0."""
+        return list(itertools.compress(itertools.count(), self.is_scored))
+
+    @cached_property
     def is_flat(self) -> bool:
         """Whether a document's id is enough to name a segment."""
         return all(len(document.keys) == 1 for document in self.documents)
@@ -113,6 +143,11 @@ class Layout:
             if any(paragraphs):
                 documents.append(replace(document, paragraphs=list(filter(None, paragraphs))))
         return replace(self, documents=documents)
+
+
+@lru_cache(maxsize=64)
+def _read_layout(path: Path, *stamp: int) -> Layout:
+    return read_json(path, Layout, FORMAT, "Restore it, or get the task again.")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from ..base.atomic import write_text
@@ -79,7 +80,8 @@ def translate_file(
         layout, lines = dataset.source(source_language)
         stated = dataset.having("src", source_language)[0].language
         source_language = source_language if stated in ("", "any") else stated
-    layout.dataset = layout.dataset or ("test" if str(source) == "-" else source.stem)
+    stem = "test" if str(source) == "-" else source.stem
+    layout = replace(layout, dataset=layout.dataset or stem)
     hypothesis = layout.version("hyp", target_language, translate(lines), system)
     _write(output, layout, layout.version("src", source_language, lines), hypothesis)
 

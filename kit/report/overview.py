@@ -20,7 +20,11 @@ def data_table(task: Task) -> Table:
     rows: list[list[Cell]] = []
     for track in task.tracks:
         for split in filter(track.has, SPLITS):
-            sources, references = track.sources(split), track.references(split)
+            if split == "test":
+                scored = track.test_set().scored
+                sources, references = scored.lines, scored.references
+            else:
+                sources, references = track.sources(split), track.references(split)
             words = [int(measure(lines)["words"].sum()) for lines in (sources, references[0])]
             lengths = [count / max(1, len(sources)) for count in words]
             rows.append([track.name, split, len(sources), len(references), *words, *lengths])

@@ -92,9 +92,10 @@ def score_submission(references: Path, submission: Path) -> dict[str, float]:
 
 def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, float]:
     bundled = settings.tracks[track.name]
+    test = track.test_set(settings.split)
     scorer = Scorer(
-        track.references(settings.split),
-        source=track.sources(settings.split),
+        test.scored.references,
+        source=test.scored.lines,
         settings=settings.scoring.settings(track.target_language),
     )
     if scorer.signatures != bundled.signatures:
@@ -105,7 +106,7 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
     part = bundled.part or slice(None)
     return {
         metric: float(get_metric(metric).reduce(score.statistics[part].sum(axis=0)))
-        for metric, score in scorer.score(lines).scores.items()
+        for metric, score in scorer.score(test.scored_only(lines)).scores.items()
     }
 
 

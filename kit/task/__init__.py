@@ -14,6 +14,7 @@ from ..base.errors import InputError, unknown
 from ..base.hashing import digest
 from ..base.staging import Staging
 from ..formats.documents import Layout, SourceText
+from ..formats.testset import TestSet
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -86,8 +87,13 @@ class Track:
         layout = Layout.read(self.ids_path(split), len(lines))
         return SourceText(self.languages, lines, layout or Layout.numbered(self.name, len(lines)))
 
+    def test_set(self, split: str = "test") -> TestSet:
+        """The released segments with their references. Its `scored` is the part that is scored."""
+        source = self.source_text(split)
+        return TestSet(source.languages, source.lines, source.layout, self.references(split))
+
     def references(self, split: str) -> list[list[str]]:
-        """One list of segments for each reference. For `train`, the targets are the only one."""
+        """For each reference, a line for each source line. For `train`, the targets."""
         expected = len(self.sources(split))
         references = []
         for path in self.reference_paths(split) or [self.reference_path(split)]:

@@ -264,15 +264,14 @@ def test_a_real_sgml_submission_equals_its_text(data, folder):
 
 def test_test_suites_are_left_out_only_when_asked(data, folder):
     files = data / "wmt-formats"
-    with pytest.raises(InputError, match=r"no reference.*skip_unreferenced="):
-        add_track(folder, "en-ha", test=files / "sample-src-ref.xml")
+    whole = add_track(folder / "whole", "en-ha", test=files / "sample-src-ref.xml").track.test_set()
     track = add_track(
         folder, "en-ha", test=files / "sample-src-ref.xml", skip_unreferenced=True
     ).track
     found = read_translations(
         "run.xml", (files / "sample-hyp.xml").read_bytes(), track.source_text("test")
     )
-    assert len(found) == len(track.sources("test"))
+    assert len(found) == len(track.sources("test")) == len(whole.scored.lines) < len(whole.lines)
     assert set(found) <= {line.strip() for line in read_lines(files / "sample-hyp.ha")}
 
 

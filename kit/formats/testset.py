@@ -1,0 +1,94 @@
+"""A test set: segments, each with a document, a domain and any number of references."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+from typing import TypeVar
+
+from ..base.errors import InputError
+from .documents import Document, Layout, SourceText
+from .text import drop_surplus_blanks, read_lines
+
+# What WMT's tools write for a missing reference, and how its first line marks a test set.
+NO_REFERENCE = "NO TRANSLATION AVAILABLE"
+_CANARY = "CANARY GUID"
+_SUITE_NAME = re.compile(r"tsuite_[^_]+_([^_]+)")
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True)
+class TestSet(SourceText):
+    """Each of `references` has a line for each source line, blank where it has no text."""
+
+    __test__ = False  # For pytest, which takes it for a test.
+    references: list[list[str]]
+
+    @cached_property
+    def scored(self) -> "TestSet":
+        """Only the segments that are scored: one for each row of a run's statistics."""
+        if len(self.layout.scored_lines) == len(self.lines):
+            return self
+        references = list(map(self.scored_only, self.references))
+        layout = self.layout.select(self.layout.is_scored)
+        return TestSet(self.languages, self.scored_only(self.lines), layout, references)
+
+    def scored_only(self, lines: Sequence[Item]) -> list[Item]:
+        """Of one item for each released line, those of the segments that are scored."""
+        if len(lines) != len(self.lines):
+            raise InputError(f"{len(lines):,} lines are given for {len(self.lines):,} segments.")
+        return [lines[line] for line in self.layout.scored_lines]
+
+
+def is_canary(text: str) -> bool:
+    return text.lstrip().startswith(_CANARY)
+
+
+def blank_missing(references: list[str]) -> list[str]:
+    return ["" if text.strip() == NO_REFERENCE else text for text in references]
+
+
+def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[Document]:
+    """WMT's `.docs` file, for segments with these ids. One that is blank is given its number."""
+    lines = drop_surplus_blanks(read_lines(path), 0)
+    fix = "Write a domain, a tab and a document's id for each line of the source."
+    if len(lines) != len(segments):
+        raise InputError(
+            f"{path} has {len(lines):,} lines, but {test_name} has {len(segments):,}. {fix}"
+        )
+    documents: dict[str, Document] = {}
+    done = 0
+    for fields, group in groupby(tuple(map(str.strip, line.strip().split("\t"))) for line in lines):
+        place = f"{path}, line {done + 1}"
+        if len(fields) != 2:
+            raise InputError(f"{place}: this is not two fields with a tab between them. {fix}")
+        domain, id = fields
+        if id in documents:
+            raise InputError(
+                f"{place}: document '{id}' came before. Keep its lines together, in one domain."
+            )
+        ids = [segments[done + n] or str(n + 1) for n, _ in enumerate(group)]
+        attributes = {"domain": domain}
+        if domain.lower() == "none":
+            attributes = {"testsuite": name[1] if (name := _SUITE_NAME.match(id)) else "suite"}
+        documents[id] = Document(id, [ids], attributes)
+        done += len(ids)
+    return list(documents.values())
+
+
+def mark_unscored(layout: Layout, sources: Sequence[str], unreferenced: Sequence[bool]) -> Layout:
+    """With a note of what is only collected: the canary, test suites, and any unreferenced."""
+    segments = zip(sources, unreferenced, strict=True)
+    documents = []
+    for document in layout.documents:
+        is_aside = bool(document.suite) or document.domain == "canary"
+        unscored = [
+            id
+            for (_, id), (source, lacks) in zip(document.keys, segments, strict=False)
+            if is_aside or lacks or is_canary(source)
+        ]
+        documents.append(replace(document, unscored=unscored))
+    return replace(layout, documents=documents)
