@@ -25,8 +25,9 @@ from mtkit.ranking.results import results
 from mtkit.store.connection import now
 from mtkit.store.runs import Run, find_run
 from mtkit.submissions import choices, intake
+from mtkit.submissions.queue import retry
 from mtkit.task import Task, access
-from mtkit.task.rules import HUMAN, parse_time
+from mtkit.task.rules import parse_time
 from mtkit.task.teams import PUBLIC, Caller, identify
 
 from .cookie import signed_in
@@ -104,6 +105,7 @@ def routes(folder: Path, download: Download) -> Mount:
             route("POST", "/v1/runs/{run:int}/primary", partial(_change, choices.choose_primary)),
             route("POST", "/v1/runs/{run:int}/withdraw", partial(_change, choices.withdraw)),
             route("POST", "/v1/runs/{run:int}/restore", partial(_change, choices.restore)),
+            route("POST", "/v1/queue/retry", _retry),
             route("GET POST PUT PATCH DELETE", "/{unknown:path}", _no_route),
         ],
     )
@@ -137,7 +139,7 @@ def _results(call: Call) -> Response:
     format = _one_of("format", query.pop("format"), list(_FORMATS))
     track = (asked := query.pop("track")) and find_track(call.task, asked).name
     require_tracks(call.task)
-    metrics = [*call.task.rules.scoring.metrics, HUMAN]
+    metrics = call.task.rules.scoring_of(*filter(None, [track])).names
     query["metric"] = query["metric"] and _one_of("metric", query["metric"], metrics)
     found = shared(results, call.task, track, caller=call.caller, **query)
     media_type, suffix = _FORMATS[format]
@@ -206,6 +208,11 @@ def _change(action: Callable[[Task, Caller, int], Run], call: Call) -> Response:
     return JSONResponse(action(call.task, call.caller, call.request.path_params["run"]).to_json())
 
 
+def _retry(call: Call) -> Response:
+    retry(call.task, call.caller)
+    return _status(call)
+
+
 def _no_route(call: Call) -> Response:
     raise NotFound("No route has this method and path. They are listed in /api/v1/openapi.json.")
 
@@ -229,7 +236,7 @@ def _parse(kind: type[Fields], given: Mapping[str, Any], **settled: Any) -> Fiel
 
 def _one_of(kind: str, name: str, options: list[str]) -> str:
     # In a query, a bare + reads as a space, and chrF++ is what most people will ask for.
-    folded = name.lower().replace(" ", "+")
-    if folded not in options:
+    known = {option.lower().replace(" ", "+"): option for option in options}
+    if (folded := name.lower().replace(" ", "+")) not in known:
         raise Refusal(str(unknown(kind, name[:80], options)))
-    return folded
+    return known[folded]

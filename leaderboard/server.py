@@ -9,7 +9,7 @@ import threading
 import tomllib
 import webbrowser
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +25,7 @@ from mtkit.ranking.standings import standings
 from mtkit.render.html import source
 from mtkit.submissions.checks import check_lines
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
+from mtkit.submissions.worker import worker
 from mtkit.task import Task
 from mtkit.task.rules import PHASES
 from mtkit.task.scoring import TrackScorer
@@ -41,7 +42,7 @@ To see unpublished scores there, sign in with an organizer's token from `mtkit t
 _log = logging.getLogger(__name__)
 
 
-def run(folder: Path, host: str, port: int | None, open_browser: bool) -> None:
+def run(folder: Path, host: str, port: int | None, open_browser: bool, with_worker: bool) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     package_log = logging.getLogger(__package__)
@@ -68,7 +69,8 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool) -> None:
             ws_per_message_deflate=False,
             timeout_graceful_shutdown=30,
         )
-        with _stopped_by_signals(uvicorn.Server(config)) as server:
+        scoring = worker(folder) if with_worker else nullcontext()
+        with _stopped_by_signals(uvicorn.Server(config)) as server, scoring:
             print(url, flush=True)
             print(_GREETING, file=sys.stderr)
             if open_browser:
@@ -135,7 +137,9 @@ def _warm_up(task: Task) -> None:
                 if task.rules.phase(phase) and track.has(phase):
                     lines = track.references(phase)[0]
                     check_lines("", lines, track, phase)
-                    TrackScorer.of(task, track, phase).score(lines[::-1])
+                    scorer = TrackScorer.of(task, track, phase)
+                    scorer.scorer()  # A model's folder is hashed for its signature.
+                    scorer.score(lines[::-1], scorer.rules.quick_metrics)
             standings(task, track, PUBLIC)
         except InputError as error:
             _log.warning("%s", error)

@@ -4,7 +4,9 @@ from dataclasses import asdict
 from typing import Any
 
 from mtkit.store.connection import now, reading
+from mtkit.store.queue import pending_json
 from mtkit.store.runs import Run, select_runs
+from mtkit.submissions.queue import pending_jobs
 from mtkit.submissions.quota import remaining
 from mtkit.task import Task, Track, access
 from mtkit.task.rules import PHASES
@@ -29,12 +31,18 @@ def status(task: Task, caller: Caller) -> dict[str, Any]:
         "task": rules.name,
         "time": now().isoformat(timespec="seconds"),
         "timezone": rules.zone_name,
-        "ranking_metric": rules.scoring_of().ranking_metric,
+        "ranking_metric": rules.scoring_of().ranked_by,
         "phases": rules.phases.model_dump(mode="json", exclude_none=False),
         "tracks": [_track_status(task, caller, track) for track in task.tracks],
         "caller": {"role": caller.role, "name": caller.name},
-        "runs": [run.to_json() | {"sha256": run.sha256} for run in own_runs(task, caller)],
+        "runs": _runs_status(task, caller),
     }
+
+
+def _runs_status(task: Task, caller: Caller) -> list[dict[str, Any]]:
+    runs = own_runs(task, caller)
+    jobs = pending_json(pending_jobs(task, runs), failures=caller.is_organizer)
+    return [run.to_json() | {"sha256": run.sha256, "pending": jobs[run.id]} for run in runs]
 
 
 def _track_status(task: Task, caller: Caller, track: Track) -> dict[str, Any]:

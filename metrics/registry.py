@@ -61,9 +61,9 @@ def metric_key(name: str) -> str:
     return f"{metric}:{model}" if model else metric
 
 
-def get_metric(name: str) -> Metric:
+def get_metric(name: str | Metric) -> Metric:
     """The metric of that name, in any letter case, and with any `:MODEL` that follows it."""
-    return _load(metric_key(name))
+    return _load(metric_key(name)) if isinstance(name, str) else name
 
 
 @cache

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .rewriting import Rewriter, Text
 
 BATCH_SEGMENTS = 4096
+PROGRESS_SEGMENTS = 128
 # Beyond these, references are looked up again for each system: their ids take 2 kB a segment.
 KEPT_SEGMENTS = 4 * BATCH_SEGMENTS
 # A scorer starts its vocabulary afresh past this size: some 250,000 words.
@@ -56,19 +57,31 @@ class Scorer:
         self.settings, self.recipe = replace(settings, metrics=self.metrics), make_recipe(settings)
         self.signatures = {name: self._signature(metric) for name, metric in self.metrics.items()}
         self._lock = threading.Lock()
-        self._prepared: tuple[Rewriter, dict[int, Text]] | None = None
+        self._prepared: tuple[Rewriter, dict[tuple[int, int], Text]] | None = None
 
     def check(self, hypotheses: Iterable[str], name: str = "") -> list[str]:
         """The hypotheses as a list, if they can be scored."""
         name = name or "hypotheses"
         return check_length(check_segments(hypotheses, name), name, self.references, self.source)
 
-    def score(self, hypotheses: Iterable[str], name: str = "") -> Result:
-        """Score one system: a translation for each segment, in the references' order."""
+    def score(
+        self,
+        hypotheses: Iterable[str],
+        name: str = "",
+        progress: Callable[[float], None] | None = None,
+    ) -> Result:
+        """Score one system: a translation for each segment, in the references' order.
+
+        `progress` is told, every few segments, what share of them is done.
+        """
         lines = self.check(hypotheses, name)
         statistics: dict[str, np.ndarray] = {}
         try:
-            for span, batch in self._batches(lines):
+            for span, batch in self._batches(
+                lines, PROGRESS_SEGMENTS if progress else BATCH_SEGMENTS
+            ):
+                if progress:
+                    progress(span.start / len(lines))
                 for key, metric in self.metrics.items():
                     rows = checked_statistics(metric, batch)
                     if key not in statistics:
@@ -107,21 +120,21 @@ class Scorer:
         }
         return "|".join([metric.name, *(f"{key}:{value}" for key, value in settings.items())])
 
-    def _batches(self, hypotheses: list[str]) -> Iterator[tuple[slice, Batch]]:
+    def _batches(self, hypotheses: list[str], size: int) -> Iterator[tuple[slice, Batch]]:
         from .rewriting import Rewriter, Text
 
-        for start in range(0, len(hypotheses), BATCH_SEGMENTS):
+        for start in range(0, len(hypotheses), size):
             with self._lock:
                 if not self._prepared or self._prepared[0].characters > VOCABULARY_CHARACTERS:
                     self._prepared = Rewriter(), {}
                 rewriter, kept = self._prepared
-            span = slice(start, start + BATCH_SEGMENTS)
+            span = slice(start, start + size)
             lines = [line for file in self.references for line in file[span]]
             found = Text(hypotheses[span], rewriter)
             present = np.fromiter(map(bool, lines), bool).reshape(-1, len(found.lines))
             references = Text(lines, rewriter)
             if start < KEPT_SEGMENTS:
-                references = kept.setdefault(start, references)
+                references = kept.setdefault((start, size), references)
             yield span, Batch(found, references, present, self.recipe, self.source[span])
 
 

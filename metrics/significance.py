@@ -1,7 +1,7 @@
 """Confidence intervals, paired tests and rank clusters, for any metric."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -30,6 +30,7 @@ class Comparison:
     p_values: np.ndarray  # [n, n]: two-sided
     rank_ranges: np.ndarray  # [n, 2]
     clusters: np.ndarray  # [n]
+    resampled: np.ndarray = field(default_factory=lambda: np.empty(0), repr=False)  # [samples, n]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class Place:
 
 def compare(
     statistics: Iterable[Result | np.ndarray],
-    metric: str,
+    metric: str | Metric,
     *,
     test: str = "bootstrap",
     samples: int | None = None,
@@ -66,6 +67,7 @@ def compare(
     scores = np.asarray(scoring.reduce(totals))
     draws = _weighted_sums(stacked, _draw_with_replacement, samples, seed)
     resampled = np.concatenate([scoring.reduce(sums) for sums in draws])
+    resampled = np.where(np.isnan(resampled), scores, resampled)  # It drew no scored segment.
     if test == "bootstrap":
         as_large = _bootstrap_counts(scores, resampled)
     else:
@@ -79,7 +81,7 @@ def compare(
 
     intervals = np.quantile(resampled, [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2], axis=0)
     merit = scores if scoring.higher_is_better else -scores
-    return Comparison(scores, intervals.T, p_values, *rank_ranges(merit, p_values))
+    return Comparison(scores, intervals.T, p_values, *rank_ranges(merit, p_values), resampled)
 
 
 def places(comparison: Comparison, sign: int = 1) -> list[Place]:

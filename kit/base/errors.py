@@ -42,3 +42,10 @@ def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     listing = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
     return InputError(f"Unknown {kind} '{name}'.{hint} {listing}")
+
+
+def some(names: Iterable[object], limit: int = 10) -> str:
+    """The first few of a list, for a message."""
+    names = list(names)
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(map(str, names[:limit])) + more

@@ -58,9 +58,12 @@ def serve(
     ] = "127.0.0.1",
     port: Port = None,
     open_browser: Annotated[bool, Option("--open", help="Open a browser on it.")] = False,
+    no_worker: Annotated[
+        bool, Option("--no-worker", help="Leave slow scores to `mtkit task rescore`.")
+    ] = False,
 ) -> None:
     """Serve the leaderboard and its HTTP API.
 
     mtkit serve my-task --port 8501
     """
-    mtkit.serve(folder, host, port, open_browser)
+    mtkit.serve(folder, host, port, open_browser, not no_worker)

@@ -28,9 +28,9 @@ def guide_text(task: Task, files: Collection[str]) -> str:
 
 
 def _ranking(task: Task) -> str:
-    metrics = {name: task.rules.scoring_of(name).ranking_metric for name in task.rules.tracks}
+    metrics = {name: task.rules.scoring_of(name).ranked_by for name in task.rules.tracks}
     if len(set(metrics.values())) == 1:
-        return task.rules.scoring_of().ranking_metric
+        return task.rules.scoring_of().ranked_by
     return ", ".join(f"{metric} in {name}" for name, metric in metrics.items())
 
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtkit.metrics import get_metric
 from mtkit.metrics.ratings import compare_ratings
 from mtkit.metrics.significance import places
 
@@ -12,12 +11,19 @@ from ..store.connection import reading
 from ..store.runs import Run, primary_runs
 from ..store.scores import stored_statistics
 from ..task import Task, Track
-from ..task.metrics import metric_sign
+from ..task.metrics import ranked_metric
 from ..task.scoring import TrackScorer
 from . import scores
 from .ratings import Ratings, select_ratings
 from .rounds import Round, counting_round
-from .statistics import kendall, krippendorff_alpha, pairwise_accuracy, pearson
+from .statistics import (
+    accuracy_interval,
+    kendall,
+    krippendorff_alpha,
+    pairwise_accuracy,
+    pearson,
+    resampled_means,
+)
 from .tables import Agreement, Correlation, HumanResults, System
 
 
@@ -89,24 +95,31 @@ def _correlations(
     scorer = TrackScorer.of(task, task.track(round.track), "test")
     with reading(task) as database:
         stored = scorer.complete_scores(database, runs)
-    human = np.nanmean(z, axis=1)
+    human, redrawn = np.nanmean(z, axis=1), resampled_means(z)
     correlations = []
-    for metric in scorer.signatures:
-        systems = metric_sign(metric) * np.array([stored[run.id][metric] for run in runs])
-        segments = segment_merits(task, runs, metric, round.lines) if round.lines else z * np.nan
+    for name in scorer.rules.names:
+        # A metric that some of the runs lack would be judged on other pairs than the rest.
+        if not all(name in stored[run.id] for run in runs):
+            continue
+        metric = ranked_metric(name, scorer.rules)
+        systems = metric.sign * np.array([stored[run.id][name] for run in runs])
+        draws = metric.sign * metric.compare(stored_statistics(task, runs, name)).resampled
+        segments = segment_merits(task, runs, name, round.lines) if round.lines else z * np.nan
         correlations.append(
             Correlation(
-                metric,
+                name,
+                metric.title,
                 *(measure(systems, human) for measure in (pearson, kendall, pairwise_accuracy)),
+                accuracy_interval(np.vstack([systems, draws]), np.vstack([human, redrawn])),
                 *(measure(segments.ravel(), z.ravel()) for measure in (pearson, kendall)),
             )
         )
     return correlations
 
 
-def segment_merits(
-    task: Task, runs: Sequence[Run], metric: str, lines: Sequence[int]
-) -> np.ndarray:
+def segment_merits(task: Task, runs: Sequence[Run], name: str, lines: Sequence[int]) -> np.ndarray:
     """A metric's scores [runs, lines], signed so that higher is better."""
-    score, statistics = get_metric(metric).segment_scores, stored_statistics(task, runs, metric)
-    return metric_sign(metric) * np.stack([score(each[list(lines)]) for each in statistics])
+    metric = ranked_metric(name, task.rules.scoring_of(runs[0].track))
+    assert metric.measure
+    score, statistics = metric.measure.segment_scores, stored_statistics(task, runs, name)
+    return metric.sign * np.stack([score(each[list(lines)]) for each in statistics])

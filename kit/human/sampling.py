@@ -13,7 +13,7 @@ from ..base.errors import InputError, unknown
 from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
 from ..task import Task, Track
-from ..task.metrics import metric_sign
+from ..task.metrics import ranked_metric
 from ..task.teams import clean_name, name_key
 from .controls import degrade
 from .rounds import (
@@ -129,9 +129,11 @@ def add_rater(task: Task, round: Round, name: str, like: str) -> None:
 
 def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> list[Run]:
     """Controls start from the best run's output: spoiling nonsense would fail honest raters."""
-    metric = task.rules.scoring_of(runs[0].track).automatic_metric
+    scoring = task.rules.scoring_of(runs[0].track)
+    metric = scoring.automatic_metric
+    sign = ranked_metric(metric, scoring).sign
     scores = dict(database.execute("SELECT run_id, score FROM scores WHERE metric = ?", (metric,)))
-    return sorted(runs, key=lambda run: -metric_sign(metric) * scores.get(run.id, 0.0))
+    return sorted(runs, key=lambda run: -sign * scores.get(run.id, 0.0))
 
 
 def _rater_names(task: Task, database: sqlite3.Connection, raters: Sequence[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from mtkit.metrics.significance import DEFAULT_SAMPLES, SIGNIFICANCE_LEVEL
+
 
 def group_means(groups: np.ndarray, values: np.ndarray, count: int) -> np.ndarray:
     """The mean of each of `count` groups, or NaN for an empty one."""
@@ -35,8 +37,31 @@ def kendall(x: np.ndarray, y: np.ndarray) -> float | None:
 
 def pairwise_accuracy(x: np.ndarray, y: np.ndarray) -> float | None:
     """The share of pairs that `x` and `y` put in the same order."""
-    a, b = np.triu_indices(len(x), 1)
-    return float((np.sign(x[a] - x[b]) == np.sign(y[a] - y[b])).mean()) if len(a) else None
+    return float(_in_order(x, y)) if len(x) > 1 else None
+
+
+def accuracy_interval(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """The 95% interval of pairwise accuracy, from [1 + samples, systems]: scores, then resampled.
+
+    Noise tends to lower the accuracy, so the interval is widened to hold the observed one.
+    """
+    shares = _in_order(x, y)
+    low, high = np.quantile(shares[1:], [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2])
+    return float(min(low, shares[0])), float(max(high, shares[0]))
+
+
+def resampled_means(ratings: np.ndarray) -> np.ndarray:
+    """[samples, systems] from [systems, segments], with segments drawn with replacement."""
+    ratings = ratings[:, ~np.isnan(ratings).all(axis=0)]
+    count, samples = ratings.shape[1], DEFAULT_SAMPLES["bootstrap"]
+    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), samples)
+    with np.errstate(invalid="ignore"):
+        return (draws @ np.nan_to_num(ratings).T) / (draws @ (1.0 - np.isnan(ratings)).T)
+
+
+def _in_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    a, b = np.triu_indices(x.shape[-1], 1)
+    return (np.sign(x[..., a] - x[..., b]) == np.sign(y[..., a] - y[..., b])).mean(axis=-1)
 
 
 def _comparable(x: np.ndarray, y: np.ndarray) -> np.ndarray | None:

@@ -11,7 +11,7 @@ from mtkit.metrics.significance import Place
 
 from ..formats.display.table import Cell, Column, Table
 from ..store.runs import Run
-from ..task.metrics import metric_title, place_columns
+from ..task.metrics import place_columns
 from .ratings import Rater
 from .rounds import Round
 from .scores import SIMULATED_NOTE
@@ -43,9 +43,11 @@ class Correlation:
     """A metric against the human z-scores, signed so that 1 is full agreement for TER too."""
 
     metric: str
+    title: str
     pearson: float | None
     kendall: float | None
     accuracy: float | None
+    accuracy_interval: tuple[float, float]
     segment_pearson: float | None
     segment_kendall: float | None
 
@@ -146,13 +148,18 @@ class HumanResults:
     def _correlations(self) -> Table:
         rows = self.correlations
         cells = {
-            Column("Metric"): [metric_title(each.metric) for each in rows],
+            Column("Metric"): [each.title for each in rows],
             **_numbers(rows, 3, pearson="System r", kendall="System tau"),
             **_numbers(rows, 3, accuracy="Pairs in order"),
+            Column("95% interval", True): [
+                "{:.3f} to {:.3f}".format(*each.accuracy_interval) for each in rows
+            ],
             **_numbers(rows, 3, segment_pearson="Segment r", segment_kendall="Segment tau"),
         }
         notes = [
             f"Pearson's r and Kendall's tau-b, over {len(self.systems)} systems.",
+            "Pairs in order is pairwise accuracy: the share of pairs of systems that the metric "
+            "orders as people do. Its interval comes from resampling segments.",
             "Error rates are negated, so higher is better throughout.",
         ]
         if self.round.simulated:

@@ -10,7 +10,7 @@ from mtkit.metrics.significance import shared_ranks
 
 from ..formats.display.table import Column, Table
 from ..task import Task
-from ..task.metrics import metric_heading, metric_sign, metric_title, ranked_metric
+from ..task.metrics import RankedMetric, ranked_metric
 from ..task.rules import HUMAN
 from ..task.teams import ORGANIZER, Caller, name_key
 from .standings import Standings, standings
@@ -29,21 +29,26 @@ class TeamMean:
 
 @dataclass(frozen=True)
 class Overall:
-    metric: str
+    lead: RankedMetric
     tracks: list[str]
     teams: list[TeamMean]
     rule: str
     notes: list[str]
 
+    @property
+    def metric(self) -> str:
+        return self.lead.name
+
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        rest = {"teams": list(map(asdict, self.teams)), "rule": self.rule, "notes": self.notes}
+        return {"metric": self.metric, "tracks": self.tracks, **rest}
 
     def table(self) -> Table:
-        decimals = ranked_metric(self.metric).decimals
+        decimals = self.lead.decimals
         columns = [
             Column("Rank", numeric=True),
             Column("Team"),
-            Column(f"Mean {metric_heading(self.metric)}", True, decimals),
+            Column(f"Mean {self.lead.heading}", True, decimals),
             *(Column(track, True, decimals) for track in self.tracks),
             Column("Notes"),
         ]
@@ -72,8 +77,8 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
     tracks = [each for each in tracks if any(entry.run.primary for entry in each.entries)]
     if len({each.visibility for each in tracks}) != 1 or not all(each.ranked for each in tracks):
         return None
-    metric, notes = _common_metric(task, tracks)
-    sign = metric_sign(metric)
+    lead, notes = _common_metric(task, tracks)
+    metric, sign = lead.name, lead.sign
     scores: dict[str, dict[str, float]] = {}
     baselines, unscored, skipped = set(), set(), {}
     for each in tracks:
@@ -82,11 +87,11 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
         for team, score in entered.items():
             scores.setdefault(team, {})[each.track.name] = score
         baselines |= {entry.run.team for entry in primary if entry.run.baseline}
-        # A primary run that no human round has rated is not a skipped track.
+        # A primary run that has no score yet is not a skipped track.
         unscored |= {entry.run.team for entry in primary} - entered.keys()
         # An empty file's score, but never better than a run that was entered.
-        given = entered.values()
-        skipped[each.track.name] = min(0.0, *given) if sign > 0 else max(100.0, *given)
+        given = [score for score in (lead.empty, *entered.values()) if score is not None]
+        skipped[each.track.name] = (min if sign > 0 else max)(given)
 
     fills = task.rules.scoring.skipped_tracks == "zero"
     means = {
@@ -100,28 +105,32 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
         TeamMean(ranks.get(team), team, team in baselines, means.get(team), scores[team])
         for team in sorted(scores, key=lambda team: (ranks.get(team, np.inf), name_key(team)))
     ]
+    empty = "" if lead.empty is None else f"{lead.empty:g}, or "
     rule = (
-        f"A skipped track counts as {0 if sign > 0 else 100}, or its worst score if that is worse."
+        f"A skipped track counts as {empty}its worst score{empty and ' if that is worse'}."
         if fills
         else "A team that skipped a track is not ranked."
     )
     return Overall(
-        metric,
+        lead,
         [each.track.name for each in tracks],
         teams,
-        f"The mean {metric_title(metric)} of each team's primary runs. {rule}",
+        f"The mean {lead.title} of each team's primary runs. {rule}",
         notes,
     )
 
 
-def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[str, list[str]]:
+def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[RankedMetric, list[str]]:
     """One scale for all tracks, and its notes. Tracks that differ share an automatic metric."""
     if len({each.metric for each in tracks}) == 1:
-        return tracks[0].metric, list(dict.fromkeys(note for each in tracks for note in each.notes))
-    metric = task.rules.scoring_of(*(each.track.name for each in tracks)).automatic_metric
-    unrated = [each.track.name for each in tracks if each.metric != HUMAN]
-    note = (
-        f"Until there are human scores for {', '.join(unrated)} too, "
-        f"the order is by {metric_title(metric)}."
+        return tracks[0].lead, list(dict.fromkeys(note for each in tracks for note in each.notes))
+    scoring = task.rules.scoring_of(*(each.track.name for each in tracks))
+    lead, wanted = (
+        ranked_metric(n, scoring) for n in (scoring.automatic_metric, scoring.ranked_by)
     )
-    return metric, [note] if len(unrated) < len(tracks) else []
+    lacking = [each.track.name for each in tracks if each.metric != wanted.name]
+    note = (
+        f"Until there are {'human' if wanted.name == HUMAN else wanted.title} scores for "
+        f"{', '.join(lacking)} too, the order is by {lead.title}."
+    )
+    return lead, [note] if lead != wanted and len(lacking) < len(tracks) else []

@@ -1,26 +1,29 @@
 """A track's runs, ranked as far as the caller may see."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mtkit.metrics.derived import AutoRank
 from mtkit.metrics.registry import metric_key
 from mtkit.metrics.significance import Place, places
 
-from ..base.errors import unknown
+from ..base.errors import some, unknown
 from ..formats.display.table import Cell, Column, Table
 from ..human.scores import human_origin
 from ..store.connection import reading
+from ..store.queue import Job, pending_json
 from ..store.runs import Run, select_runs
 from ..store.scores import Origin, select_scores, stored_statistics
 from ..task import Task, Track, access
-from ..task.metrics import metric_heading, metric_sign, metric_title, place_columns, ranked_metric
-from ..task.rules import HUMAN
-from ..task.scoring import TrackScorer
+from ..task.metrics import RankedMetric, place_columns, ranked_metric
+from ..task.rules import AUTORANK, HUMAN
+from ..task.scoring import TrackScorer, track_jobs
 from ..task.teams import ORGANIZER, Caller, name_key
 
 if TYPE_CHECKING:
@@ -33,13 +36,19 @@ class Entry(Place):
 
     run: Run
     scores: dict[str, float]
+    pending: Sequence[Job] = ()
+
+    @property
+    def marks(self) -> list[str]:
+        return [*self.run.marks, *(job.mark for job in self.pending)]
 
 
 @dataclass(frozen=True)
 class Standings:
     """Entries best first, or by name while scores are hidden.
 
-    `signatures` names the metrics shown. `p_values` is [ranked, ranked], in the order of `ranked`.
+    `signatures` names the metrics shown, and `metrics` describes those and the ranking metric.
+    `p_values` is [ranked, ranked], in the order of `ranked`.
     """
 
     track: Track
@@ -47,9 +56,14 @@ class Standings:
     metric: str
     visibility: access.Visibility
     entries: list[Entry]
+    metrics: dict[str, RankedMetric]
     signatures: dict[str, str] = field(default_factory=dict)
     p_values: np.ndarray = field(default_factory=lambda: np.ones((0, 0)))
     notes: Sequence[str] = ()
+
+    @property
+    def lead(self) -> RankedMetric:
+        return self.metrics[self.metric]
 
     @property
     def ranked(self) -> list[Entry]:
@@ -66,24 +80,27 @@ class Standings:
             if entry.interval:
                 scores[self.metric]["interval"] = entry.interval
             place = {"rank": entry.rank, "rank_range": entry.rank_range, "cluster": entry.cluster}
-            systems.append(entry.run.to_json() | place | {"scores": scores})
+            pending = pending_json(entry.pending)[entry.run.id]
+            systems.append(entry.run.to_json() | place | {"scores": scores, "pending": pending})
         return systems
 
     def table(self) -> Table:
         """The ranking metric leads, with its interval; columns that would be empty are left out."""
         entries = self.entries
-        rank, interval, cluster = place_columns(entries, ranked_metric(self.metric).decimals)
+        rank, interval, cluster = place_columns(entries, self.lead.decimals)
         cells: dict[Column, list[Cell]] = rank if self.ranked else {}
         cells[Column("Team")] = [entry.run.team for entry in entries]
         cells[Column("Run", numeric=True)] = [entry.run.id for entry in entries]
         for metric in sorted(self.signatures, key=lambda metric: metric != self.metric):
-            column = Column(metric_heading(metric), True, ranked_metric(metric).decimals)
+            column = Column(self.metrics[metric].heading, True, self.metrics[metric].decimals)
             cells[column] = [entry.scores.get(metric) for entry in entries]
             if self.ranked and metric == self.metric:
                 cells |= interval | cluster
-        if any(entry.run.marks for entry in entries):
-            cells[Column("Notes")] = [", ".join(entry.run.marks) for entry in entries]
-        signatures = [f"{metric_title(name)}: {text}" for name, text in self.signatures.items()]
+        if any(entry.marks for entry in entries):
+            cells[Column("Notes")] = [", ".join(entry.marks) for entry in entries]
+        signatures = [
+            f"{self.metrics[name].title}: {text}" for name, text in self.signatures.items()
+        ]
         rows = list(zip(*cells.values(), strict=True))
         return Table(
             list(cells), rows, [*self.notes, *signatures], f"{self.track.name} {self.phase}"
@@ -106,9 +123,10 @@ def standings(
 ) -> Standings:
     """Rank by `metric`, or by the task's ranking metric. Raises `StaleScores` before a rescore."""
     scoring = task.rules.scoring_of(track.name)
-    asked = metric_key(metric or scoring.ranking_metric)
-    if asked not in (*scoring.metrics, HUMAN):
-        raise unknown("metric", asked, scoring.metrics)
+    asked = metric_key(metric or scoring.ranked_by)
+    if asked not in scoring.names:
+        raise unknown("metric", asked, scoring.names)
+    metrics = {name: ranked_metric(name, scoring) for name in scoring.names}
     visibility = access.score_visibility(task, track, caller, phase)
     with reading(task) as database:
         runs = [
@@ -120,10 +138,12 @@ def standings(
             and (run.constrained or not constrained_only)
         ]
     runs.sort(key=lambda run: name_key(run.team))
+    jobs = track_jobs(task, track, phase, runs)
+    pending = {run: list(group) for run, group in groupby(jobs, lambda job: job.run)}
     if visibility == "hidden" or not runs:
         notes = ["Scores are hidden until the organizers publish them."] if runs else []
-        entries = [Entry(run, {}) for run in runs]
-        return Standings(track, phase, asked, visibility, entries, notes=notes)
+        entries = [Entry(run, {}, pending.get(run, ())) for run in runs]
+        return Standings(track, phase, asked, visibility, entries, metrics, notes=notes)
 
     scorer, partial = TrackScorer.of(task, track, phase), visibility == "partial"
     human = visible_human_scores(task, track, caller) if phase == "test" else []
@@ -132,22 +152,77 @@ def standings(
         origins = {each.metric: each for each in [*scorer.origins(database, fitting), *human]}
         counted = scorer.complete_scores(database, fitting, partial=partial)
         rated = select_scores(database, [run for run in runs if run.primary], human)
+    scores = {run: counted.get(run.id, {}) | rated.get(run.id, {}) for run in runs}
+    signatures = {name: origin.signature for name, origin in origins.items()}
+    if AUTORANK in metrics:
+        metrics[AUTORANK] = autorank = _add_autorank(task, metrics, scores)
+        if autorank.measure:
+            signatures[AUTORANK] = f"{AUTORANK}|metrics:{','.join(autorank.stored)}"
+
     notes = [note for origin in origins.values() for note in origin.notes]
     if partial:
         notes.append(f"Scores are on {len(scorer.part):,} segments, a part of the test set.")
-    metric = asked if asked in origins else scoring.automatic_metric
-    if metric != asked:
-        notes.append(f"Until there are human scores, the order is by {metric_title(metric)}.")
+    lead = metrics[asked]
+    if absent := [metrics[name].title for name in lead.stored if name not in origins]:
+        lead, awaited = (
+            metrics[scoring.automatic_metric],
+            "human" if asked == HUMAN else some(absent),
+        )
+        notes.append(f"Until there are {awaited} scores, the order is by {lead.title}.")
+    notes += _waiting_notes(lead, metrics, scores, jobs)
 
-    sign = metric_sign(metric)
-    scores = {run: counted.get(run.id, {}) | rated.get(run.id, {}) for run in runs}
-    runs.sort(key=lambda run: (run.late, -sign * scores[run].get(metric, -sign * np.inf)))
-    ranked = tuple(run for run in runs if run.primary and metric in scores[run])
+    sign = lead.sign
+    runs.sort(key=lambda run: (run.late, -sign * scores[run].get(lead.name, -sign * np.inf)))
+    ranked = tuple(run for run in runs if run.primary and lead.name in scores[run])
     part = tuple(scorer.part.tolist()) if partial else None
-    found, p_values = _tested(task.folder.resolve(), ranked, origins[metric], part)
-    entries = [Entry(run, scores[run], **vars(found.get(run.id, Place()))) for run in runs]
-    signatures = {name: origin.signature for name, origin in origins.items()}
-    return Standings(track, phase, metric, visibility, entries, signatures, p_values, notes)
+    stored = tuple(origins[name] for name in lead.stored)
+    found, p_values = _tested(task.folder.resolve(), ranked, lead, stored, part)
+    entries = [
+        Entry(run, scores[run], pending.get(run, ()), **vars(found.get(run.id, Place())))
+        for run in runs
+    ]
+    return Standings(
+        track, phase, lead.name, visibility, entries, metrics, signatures, p_values, notes
+    )
+
+
+def _add_autorank(
+    task: Task, metrics: dict[str, RankedMetric], scores: dict[Run, dict[str, float]]
+) -> RankedMetric:
+    """Fit it to the primary runs, and give it to every run that has all its metrics."""
+    names = metrics[AUTORANK].stored
+    whole = {run: [got[n] for n in names] for run, got in scores.items() if got.keys() >= {*names}}
+    if not (primary := [run for run in whole if run.primary or run.phase == "dev"]):
+        return metrics[AUTORANK]
+    measure = AutoRank.fit(
+        [each for name in names if (each := metrics[name].measure)],
+        [stored_statistics(task, primary[:1], name)[0].shape[1] for name in names],
+        np.array([whole[run] for run in primary]),
+    )
+    for run, row in whole.items():
+        scores[run][AUTORANK] = float(measure.combine(row))
+    return replace(metrics[AUTORANK], measure=measure)
+
+
+def _waiting_notes(
+    lead: RankedMetric,
+    metrics: dict[str, RankedMetric],
+    scores: dict[Run, dict[str, float]],
+    jobs: Sequence[Job],
+) -> Iterator[str]:
+    for name in lead.stored if lead.name != HUMAN else ():
+        if teams := [run.team for run in scores if run.primary and name not in scores[run]]:
+            yield f"Not ranked yet, as there is no {metrics[name].title} score: {some(teams)}."
+    total = sum(run.counts for run in scores)
+    for name in dict.fromkeys(job.metric for job in jobs):
+        own = [job for job in jobs if job.metric == name]
+        done = (total - len(own) + sum(job.progress or 0 for job in own)) / total
+        failed = sum(job.state == "failed" for job in own)
+        yield (
+            f"{metrics[name].title} is pending for {len(own):,} of {total:,} runs in "
+            f"{own[0].run.track} ({int(100 * done)}% done)."
+            + (f" It failed for {failed:,}, and the organizers can see why." if failed else "")
+        )
 
 
 def visible_human_scores(task: Task, track: Track, caller: Caller) -> list[Origin]:
@@ -159,13 +234,16 @@ def visible_human_scores(task: Task, track: Track, caller: Caller) -> list[Origi
 
 @lru_cache(maxsize=128)
 def _tested(
-    folder: Path, runs: tuple[Run, ...], origin: Origin, part: tuple[int, ...] | None
+    folder: Path,
+    runs: tuple[Run, ...],
+    metric: RankedMetric,
+    origins: tuple[Origin, ...],
+    part: tuple[int, ...] | None,
 ) -> tuple[dict[int, Place], np.ndarray]:
-    """Places by run id, and p-values. The origin changes with the scores, so this cannot age."""
+    """Places by run id, and p-values. Origins change with the scores, so this cannot age."""
     if not runs:
         return {}, np.ones((0, 0))
-    metric = ranked_metric(origin.metric)
-    statistics = stored_statistics(Task.open(folder), runs, origin)
+    statistics = stored_statistics(Task.open(folder), runs, *origins)
     comparison = metric.compare([each[list(part)] for each in statistics] if part else statistics)
     found = zip((run.id for run in runs), places(comparison, metric.sign), strict=True)
     return dict(found), comparison.p_values

@@ -10,7 +10,6 @@ from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 
 from ..formats.display.table import Cell, Column, Table
 from ..ranking.standings import Standings
-from ..task.metrics import metric_title, ranked_metric
 from ..task.rules import HUMAN
 from .html import macros
 
@@ -38,7 +37,7 @@ class Matrix:
         scores = np.array([entry.scores[standings.metric] for entry in ranked])
         differences = scores[:, None] - scores
         significant = p_values < SIGNIFICANCE_LEVEL
-        metric = ranked_metric(standings.metric)
+        metric = standings.lead
         return cls(
             [entry.run.team for entry in ranked],
             differences,
@@ -77,5 +76,5 @@ class Matrix:
 def ranked_by(ranking: Standings) -> str:
     """What a ranking goes by, for use in a sentence."""
     if ranking.metric != HUMAN:
-        return metric_title(ranking.metric)
+        return ranking.lead.title
     return f"{'simulated ' if 'simulated' in ranking.signatures[HUMAN] else ''}human score"

@@ -9,7 +9,6 @@ from markupsafe import Markup
 
 from ..ranking.overall import Overall, TeamMean
 from ..ranking.standings import Entry, Standings
-from ..task.metrics import metric_heading, metric_sign, metric_title, ranked_metric
 from ..task.rules import Rules
 from .chart import GREY, Axis, Chart, Series, staircase, wall_clock
 from .html import macros
@@ -26,17 +25,18 @@ class MetricColumn:
     sign: int
     decimals: int
     best: float | None
+    in_percent: bool
 
 
 def metric_columns(board: Standings) -> list[MetricColumn]:
     """The ranking metric comes first."""
     columns = []
     for name in sorted(board.signatures, key=lambda name: name != board.metric):
-        metric = ranked_metric(name)
+        metric = board.metrics[name]
         scores = [entry.scores[name] for entry in board.entries if name in entry.scores]
         best = (max if metric.sign > 0 else min)(scores, default=None)
-        shown = metric.title, metric_heading(name), metric.sign, metric.decimals
-        columns.append(MetricColumn(name, *shown, best))
+        shown = metric.title, metric.heading, metric.sign, metric.decimals
+        columns.append(MetricColumn(name, *shown, best, metric.empty is not None))
     return columns
 
 
@@ -51,13 +51,13 @@ def ranking_table(
 
 
 def overall_table(ranking: Overall, teams: Sequence[TeamMean]) -> Markup:
-    heading, decimals = metric_heading(ranking.metric), ranked_metric(ranking.metric).decimals
+    heading, decimals = ranking.lead.heading, ranking.lead.decimals
     return macros("standings").overall(ranking, teams, heading, decimals)
 
 
 def ranking_footer(board: Standings, downloads: dict[str, str]) -> Markup:
     """How to read the table, a link for each label in `downloads`, and the signatures."""
-    signatures = {metric_title(name): text for name, text in board.signatures.items()}
+    signatures = {board.metrics[name].title: text for name, text in board.signatures.items()}
     return macros("standings").footer(downloads, signatures)
 
 
@@ -82,14 +82,15 @@ def intervals(board: Standings, limit: int) -> Chart:
 
 def agreement(human: Standings, metric: str, limit: int) -> Chart:
     """Human against automatic scores. Points bear their human rank, as names would clash."""
-    entries = sorted(human.ranked[:limit], key=lambda entry: entry.scores[metric])
+    entries = [entry for entry in human.ranked[:limit] if metric in entry.scores]
+    entries.sort(key=lambda entry: entry.scores[metric])
     points = [(entry.scores[metric], entry.scores[human.metric]) for entry in entries]
     bars = [
         Series([(entry.scores[metric], end) for end in entry.interval or ()], GREY, "solid")
         for entry in entries
     ]
     dots = Series(points, dots="filled", labels=[str(entry.rank) for entry in entries])
-    x = Axis.of_numbers(metric_heading(metric), (score for score, _ in points))
+    x = Axis.of_numbers(human.metrics[metric].heading, (score for score, _ in points))
     return Chart(x, _score_axis(human, entries), [*bars, dots], 2.4)
 
 
@@ -113,7 +114,7 @@ def progress(board: Standings, rules: Rules, teams: Sequence[str] = ()) -> Chart
     scored = [each for each in board.entries if board.metric in each.scores and not each.run.late]
     scored.sort(key=lambda entry: entry.run.received_at)
     scores = [entry.scores[board.metric] for entry in scored]
-    records = list(accumulate(scores, max if metric_sign(board.metric) > 0 else min))
+    records = list(accumulate(scores, max if board.lead.sign > 0 else min))
     points, line = {}, []
     for place, (entry, score, best) in enumerate(zip(scored, scores, records, strict=True)):
         is_record = not place or best != records[place - 1]
@@ -129,7 +130,7 @@ def progress(board: Standings, rules: Rules, teams: Sequence[str] = ()) -> Chart
         )
     return Chart(
         Axis.of_times(f"Received ({rules.zone_name})", (time for time, _ in line)),
-        Axis.of_numbers(metric_heading(board.metric), (score for _, score in points.values())),
+        Axis.of_numbers(board.lead.heading, (score for _, score in points.values())),
         series,
     )
 
@@ -137,4 +138,4 @@ def progress(board: Standings, rules: Rules, teams: Sequence[str] = ()) -> Chart
 def _score_axis(board: Standings, entries: Sequence[Entry]) -> Axis:
     values = [entry.scores[board.metric] for entry in entries if board.metric in entry.scores]
     values += [end for entry in entries for end in entry.interval or ()]
-    return Axis.of_numbers(metric_heading(board.metric), values)
+    return Axis.of_numbers(board.lead.heading, values)

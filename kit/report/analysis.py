@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from mtkit.metrics import get_metric
+from mtkit.metrics import Metric, get_metric
 from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..render.chart import Axis, Chart, Series
@@ -42,11 +42,12 @@ class Breakdown:
         series = []
         for colour, system in enumerate(drawn or range(len(names))):
             name, values = names[system], self.values[system].tolist()
+            points = [(x, value) for x, value in enumerate(values) if not np.isnan(value)]
             tips = [
-                f"{name}: {value:.1f} ({self.count_title}: {count:,})"
-                for value, count in zip(values, self.counts, strict=True)
+                f"{name}: {value:.1f} ({self.count_title}: {self.counts[x]:,})"
+                for x, value in points
             ]
-            series.append(Series([*enumerate(values)], colour, "solid", "filled", name, tips=tips))
+            series.append(Series([*points], colour, "solid", "filled", name, tips=tips))
         heights = (value for each in series for _, value in each.points)
         x, y = Axis.of_names(self.bucket_title, self.labels), Axis.of_numbers(self.measure, heights)
         return Chart(x, y, series)
@@ -115,7 +116,7 @@ class Analysis:
         """Each system's words for each word of the reference."""
         return [len(words.ids) / max(1, len(self._reference.ids)) for words in self._systems]
 
-    def scores_by_length(self, statistics: Sequence[np.ndarray], metric: str) -> Breakdown:
+    def scores_by_length(self, statistics: Sequence[np.ndarray], metric: str | Metric) -> Breakdown:
         """Corpus scores on about equally many segments each, by the reference's length."""
         lengths = self._reference.lengths
         shares = np.arange(LENGTH_BUCKETS) / LENGTH_BUCKETS
@@ -272,7 +273,7 @@ class Analysis:
         return texts
 
     def best_and_worst(
-        self, statistics: np.ndarray, metric: str, limit: int = 10
+        self, statistics: np.ndarray, metric: str | Metric, limit: int = 10
     ) -> tuple[list[int], list[int]]:
         """One system's segments. Of those that score the same, the longer says more and leads."""
         merits = merit(statistics, metric)
@@ -284,7 +285,7 @@ class Analysis:
 
 
 def most_different(
-    first: np.ndarray, second: np.ndarray, metric: str, limit: int = 10
+    first: np.ndarray, second: np.ndarray, metric: str | Metric, limit: int = 10
 ) -> tuple[list[int], list[int]]:
     """From two systems' statistics, the segments where each gains most over the other.
 
@@ -299,11 +300,11 @@ def most_different(
     return order[lead[order] > 0][:limit].tolist(), order[lead[order] < 0][:limit].tolist()
 
 
-def merit(statistics: np.ndarray, metric: str) -> np.ndarray:
+def merit(statistics: np.ndarray, metric: str | Metric) -> np.ndarray:
     return get_metric(metric).segment_scores(statistics) * _sign(metric)
 
 
-def _sign(metric: str) -> int:
+def _sign(metric: str | Metric) -> int:
     return 1 if get_metric(metric).higher_is_better else -1
 
 

@@ -9,7 +9,7 @@ from ..corpora.record import TrackRecord
 from ..formats.display.table import Table
 from ..human.results import human_results
 from ..ranking.results import results
-from ..ranking.standings import Standings, metric_heading, metric_title, standings
+from ..ranking.standings import Standings, standings
 from ..render import standings as charts
 from ..render.chart import COLOURS
 from ..render.html import counted, track_title
@@ -76,7 +76,9 @@ def _track(task: Task, official: Standings) -> Section:
     track, title = official.track, track_title(official.track)
     heading = f"{title} ({track.name})"
     if not official.ranked:
-        return Section(track.name, heading, "No run was ranked in this track.", [])
+        return Section(
+            track.name, heading, " ".join(["No run was ranked in this track.", *official.notes]), []
+        )
     # Where people have rated the runs, both their ranking and the metric's are reported.
     human = None
     automatic = official
@@ -88,10 +90,11 @@ def _track(task: Task, official: Standings) -> Section:
         human = standings(task, track, metric=HUMAN)
 
     table = official.table()
-    ranking = _select(table, (*_RANKING_COLUMNS, metric_heading(official.metric)))
+    ranking = _select(table, (*_RANKING_COLUMNS, official.lead.heading))
     primary = [row for row in ranking.rows if row[0] is not None]
-    signature = f"{metric_title(official.metric)}: {official.signatures[official.metric]}"
-    every_metric = ("Rank", "Team", "Run", *map(metric_heading, official.signatures), "Notes")
+    signature = f"{official.lead.title}: {official.signatures[official.metric]}"
+    headings = [official.metrics[name].heading for name in official.signatures]
+    every_metric = ("Rank", "Team", "Run", *headings, "Notes")
     exhibits = [
         Exhibit(
             f"{track.name}-ranking",
@@ -101,7 +104,7 @@ def _track(task: Task, official: Standings) -> Section:
         ),
         Exhibit(f"{track.name}-scores", f"{title}: all runs.", _select(table, every_metric)),
         *_significance(automatic),
-        _by_length(task, automatic),
+        *([_by_length(task, automatic)] if automatic.ranked else []),
     ]
     if human and human.ranked:
         exhibits += _human(task, human, automatic.metric)
@@ -169,9 +172,8 @@ def _human(task: Task, human: Standings, metric: str) -> list[Exhibit]:
         )
         for key, table in (rated.tables(anonymous=True) if rated else {}).items()
     ]
-    caption = (
-        f"{title}: {ranked_by(human)} against {metric_title(metric)}. Numbers are human ranks."
-    )
+    against = human.metrics[metric].title
+    caption = f"{title}: {ranked_by(human)} against {against}. Numbers are human ranks."
     return [
         *exhibits,
         *_significance(human),

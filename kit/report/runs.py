@@ -8,7 +8,6 @@ from mtkit.metrics import Settings
 from ..ranking.standings import Standings
 from ..store.runs import Run
 from ..task import Task, Track, access
-from ..task.rules import HUMAN
 from ..task.teams import Caller
 from .systems import Systems
 from .words import count_words
@@ -18,12 +17,16 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
     track, scoring = board.track, task.rules.scoring_of(board.track.name)
     settings = scoring.settings(track.target_language)
     # People rate only a sample, so segments are always picked by a metric.
-    metric = scoring.automatic_metric if board.metric == HUMAN else board.metric
+    metric = board.lead if board.lead.measure else board.metrics[scoring.automatic_metric]
     path = track.reference_path("train")
     return Systems(
         [run.label for run in runs],
         [access.translation(task, caller, run) for run in runs],
-        {metric: access.statistics(task, track, caller, runs, metric)},
+        {
+            metric.measure or metric.name: access.statistics(
+                task, track, caller, runs, *metric.stored
+            )
+        },
         access.references(task, track, caller),
         settings,
         track.sources("test"),

@@ -27,7 +27,7 @@ class Systems:
 
     names: Sequence[str]
     translations: Sequence[Sequence[str]]
-    statistics: Mapping[str, Sequence[np.ndarray]]
+    statistics: Mapping[str | Metric, Sequence[np.ndarray]]
     references: Sequence[Sequence[str]]
     settings: Settings
     sources: Sequence[str] | None = None
@@ -51,7 +51,7 @@ class Systems:
         return Analysis(self.references, self.translations, self.settings, training=self.training())
 
     def by_length(self) -> Breakdown:
-        return self.words.scores_by_length(self._rows, self.metric.name)
+        return self.words.scores_by_length(self._rows, self.metric)
 
     def drawn(self) -> list[int]:
         """The first system and the best of the others, as many as a chart has colours."""
@@ -61,14 +61,14 @@ class Systems:
 
     def wins(self, one: int, other: int) -> list[int]:
         """On how many segments one system is better than the other, equal, and worse."""
-        ours, theirs = (merit(self._rows[each], self.metric.name) for each in (one, other))
-        return np.bincount(np.sign(theirs - ours).astype(int) + 1, minlength=3).tolist()
+        ours, theirs = (merit(self._rows[each], self.metric) for each in (one, other))
+        return [int(each.sum()) for each in (ours > theirs, ours == theirs, ours < theirs)]
 
     def gains(self, one: int, other: int, limit: int) -> tuple[list[int], list[int]]:
-        return most_different(self._rows[one], self._rows[other], self.metric.name, limit)
+        return most_different(self._rows[one], self._rows[other], self.metric, limit)
 
     def best_and_worst(self, system: int, limit: int) -> tuple[list[int], list[int]]:
-        return self.words.best_and_worst(self._rows[system], self.metric.name, limit)
+        return self.words.best_and_worst(self._rows[system], self.metric, limit)
 
     def example(self, segment: int, *shown: int) -> Markup:
         """Two systems are marked against each other, and one against its first reference."""
@@ -95,7 +95,7 @@ class Systems:
             if len(self.names) > 1:
                 columns.append(Column("p", True, 3))
                 cells.append([None, *tested.p_values[0, 1:].tolist()])
-            notes.append(f"{metric.title}: {signatures[name]}")
+            notes.append(f"{metric.title}: {signatures[metric.name]}")
         if len(self.names) > 1:
             notes.insert(0, "p: paired bootstrap test against the first system.")
         rows = list(zip(*cells, self.words.length_ratios, strict=True))

@@ -53,6 +53,15 @@ def save_scores(database: sqlite3.Connection, run_id: int, scores: Iterable[Stor
         database.execute(
             "REPLACE INTO statistics VALUES (:run_id, :metric, :packed_statistics)", row
         )
+        database.execute("DELETE FROM attempts WHERE run_id = :run_id AND metric = :metric", row)
+
+
+def load_score(database: sqlite3.Connection, run_id: int, metric: str) -> StoredScore:
+    query = (
+        "SELECT metric, signature, basis, score, partial_score, array "
+        "FROM scores JOIN statistics USING (run_id, metric) WHERE run_id = ? AND metric = ?"
+    )
+    return StoredScore(*database.execute(query, (run_id, metric)).fetchone())
 
 
 def select_scores(
@@ -75,19 +84,20 @@ def select_scores(
     return scores
 
 
-def stored_statistics(task: Owner, runs: Sequence[Run], metric: str | Origin) -> list[np.ndarray]:
-    """[segments, k] for each run: the latest of a metric, or just those of one origin.
+def stored_statistics(task: Owner, runs: Sequence[Run], *metrics: str | Origin) -> list[np.ndarray]:
+    """[segments, k] for each run, with metrics side by side: the latest, or those of an origin.
 
     For anyone but the organizer, go through `access.statistics`.
     """
     query = "SELECT array FROM statistics WHERE run_id = ? AND metric = ?"
+    origins = [each for each in metrics if isinstance(each, Origin)]
+    names = [each if isinstance(each, str) else each.metric for each in metrics]
     with reading(task) as database:
-        holds = isinstance(metric, str) or all(select_scores(database, runs, [metric]).values())
-        name = metric if isinstance(metric, str) else metric.metric
-        rows = [database.execute(query, (run.id, name)).fetchone() for run in runs]
-    if not holds or not all(rows):
-        raise StaleScores("The runs are being rescored. Try again in a moment.")
-    return [_unpack(row["array"]) for row in rows]
+        valid = select_scores(database, runs, origins).values()
+        rows = [[database.execute(query, (run.id, n)).fetchone() for n in names] for run in runs]
+    if any(len(each) < len(origins) for each in valid) or not all(map(all, rows)):
+        raise StaleScores("The runs are being scored. Try again in a moment.")
+    return [np.hstack([unpack(row["array"]) for row in each]) for each in rows]
 
 
 def pack(statistics: np.ndarray) -> bytes:
@@ -101,5 +111,5 @@ def pack(statistics: np.ndarray) -> bytes:
     return zlib.compress(buffer.getvalue(), 1)
 
 
-def _unpack(packed: bytes) -> np.ndarray:
+def unpack(packed: bytes) -> np.ndarray:
     return np.load(io.BytesIO(zlib.decompress(packed)), allow_pickle=False).astype(np.float64)

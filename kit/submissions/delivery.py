@@ -1,12 +1,12 @@
 """What a sender is told about the files that were handed to a task."""
 
-import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mtkit.metrics import get_metric
+from mtkit.metrics.registry import BUILT_IN, get_metric
 
+from ..formats.display.progress import progress_bar
 from ..formats.display.table import plain
 from ..task import Task
 from .quota import Quota
@@ -37,6 +37,12 @@ class Delivery:
         lines = [_describe(name, receipt) for name, receipt in self.receipts]
         if len(self.receipts) == 1:
             lines += _details(self.receipts[0][1])
+        pending = {_title(name): 0 for _, each in self.receipts for name in each.get("pending", ())}
+        if pending:
+            lines.append(
+                f"Pending: {', '.join(pending)}. The task's server adds slow scores while it runs, "
+                "and so does `mtkit task rescore`."
+            )
         return "".join(f"{plain(line)}\n" for line in lines + self.remarks)
 
     def failure(self) -> str:
@@ -48,14 +54,8 @@ class Delivery:
 
 def import_files(task: Task | Path | str, files: list[Path], **choices: Any) -> Delivery:
     """`import_uploads`, with a progress bar on a terminal."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    quiet = not sys.stderr.isatty()
-    with Progress(console=Console(stderr=True, quiet=quiet), transient=True, disable=quiet) as bars:
-        bar = bars.add_task("Scoring", total=None)
-        choices["progress"] = lambda done, total: bars.update(bar, completed=done, total=total)
-        outcomes = import_uploads(task, files, **choices)
+    with progress_bar("Scoring") as progress:
+        outcomes = import_uploads(task, files, progress=progress, **choices)
     delivery = Delivery()
     for outcome in outcomes:
         if outcome.receipt:
@@ -81,12 +81,17 @@ def _describe(name: str, receipt: dict[str, Any]) -> str:
     return f"{name} {verb} run {receipt['run']} of {receipt['name']} in {receipt['track']}{marks}."
 
 
+def _title(metric: str) -> str:
+    """The sender's machine may lack a task's plug-in."""
+    return get_metric(metric).title if metric.partition(":")[0] in BUILT_IN else metric
+
+
 def _details(receipt: dict[str, Any]) -> list[str]:
-    scores = [
-        f"{get_metric(name).title} {each['score']:.2f}" for name, each in receipt["scores"].items()
-    ]
+    scores = [f"{_title(name)} {each['score']:.2f}" for name, each in receipt["scores"].items()]
     awaited = "publish them" if receipt["visibility"] == "hidden" else "run `mtkit task rescore`"
-    lines = ["  ".join(scores) or f"Its scores are hidden until the organizers {awaited}."]
+    lines = ["  ".join(scores)] if scores else []
+    if not scores and (receipt["visibility"] == "hidden" or not receipt.get("pending")):
+        lines.append(f"Its scores are hidden until the organizers {awaited}.")
     if receipt["visibility"] == "partial":
         lines.append("These scores are on a part of the test set.")
     quota = Quota(**receipt["runs_left"])

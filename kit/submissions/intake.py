@@ -16,6 +16,7 @@ from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
 from ..store.connection import now, reading, stamp, writing
+from ..store.queue import Job, pending_json
 from ..store.runs import Run
 from ..store.scores import StoredScore, save_scores
 from ..store.sources import remember
@@ -59,7 +60,7 @@ class Upload:
 
 @dataclass(frozen=True)
 class Receipt:
-    """`scores` holds what the caller may see, which can be nothing."""
+    """`scores` holds what the caller may see, which can be nothing. Slow ones are `pending`."""
 
     run: Run
     duplicate: bool
@@ -68,6 +69,7 @@ class Receipt:
     signatures: dict[str, str]
     quota: Quota
     remarks: list[str]
+    pending: list[Job]
 
     def to_json(self) -> dict[str, Any]:
         return self.run.to_json() | {
@@ -78,6 +80,7 @@ class Receipt:
                 metric: {"score": score, "signature": self.signatures[metric]}
                 for metric, score in self.scores.items()
             },
+            "pending": pending_json(self.pending)[self.run.id],
             "runs_left": asdict(self.quota),
             "remarks": self.remarks,
         }
@@ -147,7 +150,7 @@ def submit(
     roles: frozenset[str] | None = None,
     renew: bool = True,
 ) -> Receipt:
-    """Check, score and store a run. Sending the same file again adds nothing and costs nothing.
+    """Check a run, and store it with its quick scores. The same file again adds and costs nothing.
 
     `arrived` is the server's own clock when the file came, so that its queue makes nobody late.
     `roles` is what a path says of the run, by default the file's name. It speaks once, so that
@@ -247,7 +250,7 @@ class _Entry:
     def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
         verdict = check(self.upload, self.track, self.phase)
         try:
-            return verdict, current.score(verdict.lines)
+            return verdict, current.score(verdict.lines, current.rules.quick_metrics)
         except InputError as error:
             raise BadFile(f"{self.upload.name}: {error}") from None
 
@@ -306,12 +309,20 @@ class _Entry:
             runs = self.team_runs(database)
             run = next(run for run in runs if run.id == run_id)
             stored = current.valid_scores(database, [run], partial=visibility == "partial")[run_id]
-        signatures = current.signatures
-        shown = visibility != "hidden" and stored.keys() == signatures.keys()
-        scores = {metric: stored[metric] for metric in signatures} if shown else {}
+            signatures = {each.metric: each.signature for each in current.origins(database)}
+            pending = current.jobs(database, [run])
+        shown = visibility != "hidden" and stored.keys() >= set(current.rules.quick_metrics)
+        scores = {metric: stored[metric] for metric in signatures if shown and metric in stored}
         quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
         return Receipt(
-            run, duplicate, visibility, scores, signatures, quota, self.remarks(run, duplicate)
+            run,
+            duplicate,
+            visibility,
+            scores,
+            signatures,
+            quota,
+            self.remarks(run, duplicate),
+            pending,
         )
 
     def remarks(self, run: Run, duplicate: bool) -> list[str]:

@@ -7,59 +7,158 @@ from pathlib import Path
 from mtkit.metrics.verify import Verification
 from mtkit.metrics.verify import verify as check_scores
 
-from ..base.errors import InputError
+from ..base.errors import InputError, some
+from ..formats.display.progress import Progress, progress_bar
 from ..store.connection import reading, writing
+from ..store.queue import Job
 from ..store.runs import Run, primary_runs, select_runs, stored_segments
-from ..store.scores import save_scores
+from ..store.scores import load_score, save_scores
 from ..store.sources import difference
-from ..task import Task
+from ..task import Task, Track
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
+from .queue import pending_jobs, work_on
 
 
 @dataclass(frozen=True)
 class Rescoring:
+    """`pending` holds the slow scores that are still missing, each with any `failure`."""
+
     rescored: list[Run] = field(default_factory=list)
     set_aside: list[tuple[Run, str]] = field(default_factory=list)
+    pending: list[Job] = field(default_factory=list)
+
+    def summary(self) -> str:
+        lines = [
+            f"Run {run.id} of {run.team} in {run.track} is set aside: {reason}."
+            for run, reason in self.set_aside
+        ]
+        state = (
+            f"Still pending: {some(self.pending)}" if self.pending else "Every score is up to date"
+        )
+        return "\n".join([*lines, f"Runs rescored: {len(self.rescored):,}. {state}."])
+
+    def failures(self) -> list[str]:
+        return [
+            f"{some((job for job in self.pending if job.failure == failure), 3)} failed: {failure}"
+            for failure in dict.fromkeys(job.failure for job in self.pending if job.failure)
+        ]
 
 
 def rescore(
-    task: Task | Path | str, track: str | None = None, *, everything: bool = False
+    task: Task | Path | str,
+    track: str | None = None,
+    *,
+    everything: bool = False,
+    from_copy: Task | Path | str | None = None,
 ) -> Rescoring:
-    """Compute the scores that are missing or stale, or all of them.
+    """Compute the scores that are missing or stale, or all of them. Failed jobs are tried again.
 
+    With `from_copy`, slow scores are not computed, but taken from that copy of the task.
     A run that translates another test set is set aside: kept, unranked and not held against the
     quota. It returns if that test set does. Stopping midway is safe, and running again goes on.
     """
     task = Task.open(task)
-    outcome = Rescoring()
-    for each, phase in product(task.chosen_tracks(track), PHASES):
-        # A track that is being replaced lacks its files for a moment.
-        with task.locked(), reading(task) as database:
-            runs = select_runs(database, each.name, phase)
-            scorer = TrackScorer.of(task, each, phase) if runs and each.has(phase) else None
-            valid = scorer.valid_scores(database, runs) if scorer and not everything else {}
-            misfits = {
-                key: difference(database, key, scorer.sources)
-                if scorer
-                else f"the track has no {phase} set now"
-                for key in {run.source_hash for run in runs}
+    copy = Task.open(from_copy) if from_copy else None
+    if copy and copy.seed("copy") != task.seed("copy"):
+        raise InputError(f"{copy.folder} is another task. Name a copy of {task.folder}.")
+    outcome, tracks = Rescoring(), task.chosen_tracks(track)
+    for each, phase in product(tracks, PHASES):
+        with progress_bar(f"Scoring {each.name} {phase}") as progress:
+            _quick_scores(task, each, phase, everything, outcome, progress)
+    with reading(task) as database:
+        runs = [run for each in tracks for run in select_runs(database, each.name) if run.counts]
+    if copy:
+        changed, failed = _copied_scores(task, copy, runs), []
+    else:
+        with progress_bar("Slow scores") as progress:
+            changed, failed = _slow_scores(task, runs, everything, progress)
+    rescored = {run.id: run for run in [*outcome.rescored, *changed]}
+    waiting = [replace(job, failure=None) for job in pending_jobs(task, runs)]
+    pending = {(job.run.id, job.metric): job for job in [*waiting, *failed]}
+    return Rescoring(list(rescored.values()), outcome.set_aside, list(pending.values()))
+
+
+def _quick_scores(
+    task: Task, track: Track, phase: str, everything: bool, outcome: Rescoring, progress: Progress
+) -> None:
+    # A track that is being replaced lacks its files for a moment.
+    with task.locked(), reading(task) as database:
+        runs = select_runs(database, track.name, phase)
+        scorer = TrackScorer.of(task, track, phase) if runs and track.has(phase) else None
+        valid = scorer.valid_scores(database, runs) if scorer and not everything else {}
+        misfits = {
+            key: difference(database, key, scorer.sources)
+            if scorer
+            else f"the track has no {phase} set now"
+            for key in {run.source_hash for run in runs}
+        }
+    for done, run in enumerate(runs):
+        progress(done, len(runs))
+        reason, scores = misfits[run.source_hash], []
+        if scorer and not reason:
+            missing = [n for n in scorer.rules.quick_metrics if n not in valid.get(run.id, ())]
+            scores = scorer.score(stored_segments(task, run), missing) if missing else []
+        if not scores and reason == run.set_aside:
+            continue
+        with writing(task) as database:
+            save_scores(database, run.id, scores)
+            database.execute("UPDATE runs SET set_aside = ? WHERE id = ?", (reason, run.id))
+        if reason:
+            outcome.set_aside.append((run, reason))
+        else:
+            outcome.rescored.append(run)
+
+
+def _slow_scores(
+    task: Task, runs: list[Run], everything: bool, progress: Progress
+) -> tuple[list[Run], list[Job]]:
+    """The runs that got a score, and the jobs that failed.
+
+    A server's worker may take jobs meanwhile, so this looks again each time, from the other end.
+    """
+    tried: set[tuple[int, str]] = set()
+    scored, failed = [], []
+
+    def untried() -> list[Job]:
+        jobs = pending_jobs(task, runs, everything=everything)
+        return [job for job in jobs if (job.run.id, job.metric) not in tried]
+
+    while jobs := untried():
+        job, done, total = jobs[-1], len(tried), len(tried) + len(jobs)
+        tried.add((job.run.id, job.metric))
+        if failure := work_on(task, job, lambda share: progress(done + share, total)):  # noqa: B023
+            failed.append(replace(job, failure=failure))
+        else:
+            scored.append(job.run)
+    return scored, failed
+
+
+def _copied_scores(task: Task, copy: Task, runs: list[Run]) -> list[Run]:
+    """Take the slow scores that the copy has of the same files, on the same test set and rules."""
+    changed = []
+    for name, phase in dict.fromkeys((run.track, run.phase) for run in runs):
+        scorer = TrackScorer.of(task, task.track(name), phase)
+        with reading(copy) as theirs, writing(task) as ours:
+            known = select_runs(theirs, name, phase)
+            valid = scorer.valid_scores(theirs, known)
+            twins = {
+                (run.sha256, run.source_hash, metric): load_score(theirs, run.id, metric)
+                for run in known
+                for metric in scorer.rules.slow_metrics
+                if metric in valid[run.id]
             }
-        for run in runs:
-            reason, scores = misfits[run.source_hash], []
-            if scorer and not reason:
-                missing = [name for name in scorer.signatures if name not in valid.get(run.id, ())]
-                scores = scorer.score(stored_segments(task, run), missing) if missing else []
-            if not scores and reason == run.set_aside:
-                continue
-            with writing(task) as database:
-                save_scores(database, run.id, scores)
-                database.execute("UPDATE runs SET set_aside = ? WHERE id = ?", (reason, run.id))
-            if reason:
-                outcome.set_aside.append((run, reason))
-            else:
-                outcome.rescored.append(run)
-    return outcome
+            own = [run for run in runs if (run.track, run.phase) == (name, phase)]
+            have = scorer.valid_scores(ours, own)
+            for run, metric in product(own, scorer.rules.slow_metrics):
+                score = twins.get((run.sha256, run.source_hash, metric))
+                if score and not (
+                    metric in have[run.id]
+                    and load_score(ours, run.id, metric).signature == score.signature
+                ):
+                    save_scores(ours, run.id, [score])
+                    changed.append(run)
+    return changed
 
 
 def verify(task: Task | Path | str, track: str | None = None) -> Verification:
@@ -73,7 +172,9 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
         for run in runs:
-            fresh = check_scores(scorer.scorer(), stored_segments(task, run))
+            fresh = check_scores(
+                scorer.scorer(scorer.rules.quick_metrics), stored_segments(task, run)
+            )
             checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
             systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
     if not systems:

@@ -7,13 +7,15 @@ from typing import Literal
 
 import numpy as np
 
-from ..base.errors import InputError
+from ..base.errors import InputError, some
 from ..base.refusals import NotAllowed, PhaseClosed
 from ..store.connection import now, reading, stamp, writing
 from ..store.runs import Run, select_runs, stored_segments
 from ..store.scores import stored_statistics
 from ..store.sources import difference, references_hash, remember
 from . import Task, Track
+from .metrics import ranked_metric
+from .rules import HUMAN, Scoring
 from .scoring import TrackScorer
 from .teams import Caller
 
@@ -42,7 +44,8 @@ def publish(
     with writing(task) as database:
         for each, current in scorers.items():
             runs = select_runs(database, each.name, "test")
-            current.complete_scores(database, [run for run in runs if run.counts])
+            scores = current.complete_scores(database, [run for run in runs if run.counts])
+            _require_ranked(current.rules, {run: scores[run.id] for run in runs if run.primary})
             texts = remember(database, current.sources), references_hash(current.references)
             for subject in ["scores", "references"] if references else ["scores"]:
                 database.execute(
@@ -50,6 +53,19 @@ def publish(
                     (each.name, *texts, subject, stamp()),
                 )
     return tracks
+
+
+def _require_ranked(scoring: Scoring, scores: dict[Run, dict[str, float]]) -> None:
+    """What is published is the official ranking. Other scores may follow it."""
+    for metric in scoring.ranking_metrics:
+        teams = [run.team for run in scores if metric not in scores[run]]
+        if teams and metric != HUMAN:
+            fix = "import-scores" if metric in scoring.imports else "rescore"
+            raise InputError(
+                f"{next(iter(scores)).track} is ranked by {ranked_metric(metric, scoring).title}, "
+                f"and the primary runs of {some(teams)} have no such score yet. "
+                f"Add it with `mtkit task {fix}`, and then publish."
+            )
 
 
 def _require_no_promised_time(task: Task, references: bool) -> None:
@@ -194,15 +210,15 @@ def translation(task: Task, caller: Caller, run: Run) -> list[str]:
 
 
 def statistics(
-    task: Task, track: Track, caller: Caller, runs: Sequence[Run], metric: str
+    task: Task, track: Track, caller: Caller, runs: Sequence[Run], *metrics: str
 ) -> list[np.ndarray]:
-    """Per-segment statistics, [segments, k] for each test run of the track."""
+    """Per-segment statistics, [segments, k] for each test run, with the metrics side by side."""
     allowed = all(may_list(caller, run) for run in runs)
     if not allowed or not may_read_references(task, track, caller):
         raise NotAllowed("Scores of single segments open when the references are published.")
     with reading(task) as database:
         TrackScorer.of(task, track, "test").complete_scores(database, runs)
-    return stored_statistics(task, runs, metric)
+    return stored_statistics(task, runs, *metrics)
 
 
 def owns(caller: Caller, run: Run) -> bool:

@@ -1,50 +1,70 @@
 """The metrics of a task's results. Past this file, nobody asks where a score came from."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
-from mtkit.metrics import Comparison, compare, get_metric
+from mtkit.metrics import Comparison, Metric, compare, get_metric
+from mtkit.metrics.derived import AutoRank, Imported
 from mtkit.metrics.ratings import compare_ratings
 from mtkit.metrics.significance import Place
 
-from ..formats.display.table import Cell, Column
-from .rules import HUMAN
+from ..formats.display.table import Cell, Column, Table
+from . import Task
+from .rules import AUTORANK, HUMAN, Scoring
 
 
 @dataclass(frozen=True)
 class RankedMetric:
     """How a metric's stored scores are shown, and how its stored statistics are compared."""
 
+    name: str
     title: str
     sign: int  # 1 where higher is better, -1 where lower is
     decimals: int
-    test: str
-    compare: Callable[[Sequence[np.ndarray]], Comparison]
+    stored: tuple[str, ...]  # the metrics whose statistics, side by side, are this one's
+    measure: Metric | None = None  # Human scores have none. AutoRank gets one from the runs.
+    empty: float | None = None  # an empty file's score, for a metric in percent
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title} {'↑' if self.sign > 0 else '↓'}"
+
+    @property
+    def test(self) -> str:
+        return "Wilcoxon signed-rank test" if self.name == HUMAN else "paired bootstrap"
+
+    def compare(self, statistics: Sequence[np.ndarray]) -> Comparison:
+        if self.measure:
+            return compare(statistics, self.measure)
+        return compare_ratings(np.hstack(statistics).T)
 
 
-def ranked_metric(name: str) -> RankedMetric:
+def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:
     if name == HUMAN:  # One statistic: the segment's mean z-score, or NaN if it was not rated.
-        return RankedMetric(
-            "Human", 1, 3, "Wilcoxon signed-rank test", lambda z: compare_ratings(np.hstack(z).T)
-        )
-    metric = get_metric(name)
-    sign = 1 if metric.higher_is_better else -1
-    return RankedMetric(metric.title, sign, 2, "paired bootstrap", partial(compare, metric=name))
+        return RankedMetric(name, "Human", 1, 3, (name,))
+    if name == AUTORANK:
+        return RankedMetric(name, AutoRank.title, -1, 2, scoring.ranking_metrics)
+    title = scoring.imports.get(name)
+    metric = (
+        Imported(name, title, scoring.imported[title] == "higher") if title else get_metric(name)
+    )
+    sign, empty = (1, 0.0) if metric.higher_is_better else (-1, 100.0)
+    if title:
+        return RankedMetric(name, title, sign, 3, (name,), metric)
+    return RankedMetric(name, metric.title, sign, 2, (name,), metric, empty)
 
 
-def metric_title(name: str) -> str:
-    return ranked_metric(name).title
-
-
-def metric_sign(name: str) -> int:
-    return ranked_metric(name).sign
-
-
-def metric_heading(name: str) -> str:
-    return f"{metric_title(name)} {'↑' if metric_sign(name) > 0 else '↓'}"
+def model_table(task: Task) -> Table | None:
+    """The pretrained models that the task's metrics run, if any."""
+    names = {name for track in task.rules.tracks for name in task.rules.scoring_of(track).metrics}
+    rows: list[list[Cell]] = [
+        [metric.title, model.name, model.licence or "not known here"]
+        for metric in map(get_metric, sorted(names))
+        if (model := metric.model_info())
+    ]
+    return Table([*map(Column, ("Metric", "Model", "Licence"))], rows) if rows else None
 
 
 def place_columns(places: Sequence[Place], decimals: int) -> list[dict[Column, list[Cell]]]:

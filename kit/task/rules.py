@@ -30,6 +30,7 @@ from ..formats.toml import parse_toml
 FORMAT = 1
 MAX_RULES_BYTES = 2**20
 HUMAN = "human"
+AUTORANK = "autorank"
 
 PhaseName = Literal["dev", "test"]
 PHASES: tuple[PhaseName, ...] = get_args(PhaseName)
@@ -42,6 +43,19 @@ _Metric = Annotated[str, AfterValidator(metric_key)]
 # A language code becomes part of file names.
 _Code = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$"), _FOLD_CASE]
 _Count = Annotated[int, Field(gt=0, strict=True)]
+
+
+def _ranking_metric(value: Any) -> str | tuple[str, ...]:
+    names = value if isinstance(value, list | tuple) else [value]
+    if not names or not all(isinstance(name, str) for name in names):
+        raise ValueError('Write a metric, like "chrf", or a list, like ["comet", "chrf++"]')
+    first, *others = dict.fromkeys(map(metric_key, names))
+    if others and HUMAN in (first, *others):
+        raise ValueError(f'AutoRank combines automatic metrics. Take "{HUMAN}" out of the list')
+    return (first, *others) if others else first
+
+
+RankingMetric = Annotated[str | tuple[str, ...], BeforeValidator(_ranking_metric)]
 # In place of pydantic's words, where those name a Python type.
 _FIXES = {
     "int_type": "Write a whole number, without quotes",
@@ -105,7 +119,8 @@ class Scoring(_Section):
     metrics: tuple[_Metric, ...] = Field(tuple(DEFAULT_METRICS), min_length=1)
     lowercase: bool = False
     meteor_synonyms: bool = False
-    ranking_metric: _Metric = "chrf++"
+    imported: dict[str, Annotated[Literal["higher", "lower"], _FOLD_CASE]] = {}
+    ranking_metric: RankingMetric = "chrf++"
     skipped_tracks: Annotated[Literal["zero", "unranked"], _FOLD_CASE] = "zero"
     show_scores: Annotated[Literal["published", "live", "partial"], _FOLD_CASE] = "published"
     partial_share: float = Field(0.3, gt=0, lt=1)
@@ -120,11 +135,48 @@ class Scoring(_Section):
         return tuple(dict.fromkeys(names))
 
     @model_validator(mode="after")
-    def _ranks_by_a_computed_metric(self) -> Self:
-        if self.ranking_metric not in (*self.metrics, HUMAN):
-            error = unknown("ranking metric", self.ranking_metric, (*self.metrics, HUMAN))
-            raise _KeyError("ranking_metric", str(error))
+    def _ranks_by_known_metrics(self) -> Self:
+        taken = [*self.metrics, HUMAN, AUTORANK]
+        for title in self.imported:
+            if metric_key(title) in taken:
+                raise _KeyError("imported", f"'{title}' names another metric already. Rename it.")
+            taken.append(metric_key(title))
+        for name in self.ranking_metrics:
+            if name not in taken or name == AUTORANK:
+                error = unknown("ranking metric", name, [*self.metrics, *self.imports, HUMAN])
+                fix = "To rank by scores from elsewhere, first run `mtkit task import-scores`."
+                raise _KeyError("ranking_metric", f"{error} {fix}")
         return self
+
+    @property
+    def imports(self) -> dict[str, str]:
+        """The titles of the imported metrics, by name."""
+        return {metric_key(title): title for title in self.imported}
+
+    @property
+    def ranking_metrics(self) -> tuple[str, ...]:
+        named = self.ranking_metric
+        return (named,) if isinstance(named, str) else named
+
+    @property
+    def ranked_by(self) -> str:
+        """The ranking metric, or AutoRank where there are several."""
+        return self.ranking_metric if isinstance(self.ranking_metric, str) else AUTORANK
+
+    @property
+    def names(self) -> list[str]:
+        """Whatever runs can be ranked by, the task's own choice first."""
+        return list(dict.fromkeys([self.ranked_by, *self.metrics, *self.imports, HUMAN]))
+
+    @property
+    def slow_metrics(self) -> tuple[str, ...]:
+        """Those that follow a run's receipt."""
+        others = (name for name in self.metrics if name not in DEFAULT_METRICS)
+        return tuple(name for name in others if get_metric(name).is_slow)
+
+    @property
+    def quick_metrics(self) -> tuple[str, ...]:
+        return tuple(name for name in self.metrics if name not in self.slow_metrics)
 
     def settings(self, language: str) -> Settings:
         """What a scorer needs for a track into that language."""
@@ -132,9 +184,9 @@ class Scoring(_Section):
 
     @property
     def automatic_metric(self) -> str:
-        """The ranking metric, or what stands in for it where that is human judgment."""
-        candidates = (self.ranking_metric, self._usual_metric, *self.metrics)
-        return next(metric for metric in candidates if metric in self.metrics)
+        """The ranking metric if every run has it at once, or else what stands in for it."""
+        candidates = (*self.ranking_metrics, self._usual_metric, *self.metrics)
+        return next(name for name in candidates if name in (self.quick_metrics or self.metrics))
 
 
 class Phase(_Section):

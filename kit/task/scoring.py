@@ -4,20 +4,25 @@ import hashlib
 import json
 import re
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from mtkit.metrics import Scorer, Settings, get_metric
+from mtkit.metrics import Scorer, Settings
+from mtkit.metrics.derived import Imported
 
 from ..base.hashing import digest
 from ..base.refusals import StaleScores
+from ..store.connection import reading
+from ..store.queue import Job, with_attempts
 from ..store.runs import Run
-from ..store.scores import Origin, StoredScore, pack, select_scores
-from ..store.sources import source_hash
+from ..store.scores import Origin, StoredScore, load_score, pack, select_scores, unpack
+from ..store.sources import difference, source_hash
 from . import Task, Track
+from .metrics import ranked_metric
+from .rules import Scoring
 
 _VERSIONS = re.compile(r"\|(alike|rules|revision):[^|]*")
 
@@ -29,6 +34,7 @@ class TrackScorer:
     `part` indexes the segments that `show_scores = "partial"` reports on.
     """
 
+    rules: Scoring
     settings: Settings
     sources: list[str]
     references: tuple[tuple[str, ...], ...]
@@ -36,10 +42,10 @@ class TrackScorer:
 
     @classmethod
     def of(cls, task: Task, track: Track, split: str) -> "TrackScorer":
-        rules, sources = task.rules.scoring, track.sources(split)
+        rules, sources = task.rules.scoring_of(track.name), track.sources(split)
         references = tuple(map(tuple, track.references(split)))
         part = _part(task.seed("partial", track.name), len(sources), rules.partial_share)
-        return cls(rules.settings(track.target_language), sources, references, part)
+        return cls(rules, rules.settings(track.target_language), sources, references, part)
 
     def scorer(self, metrics: Sequence[str] = ()) -> Scorer:
         """For some of the task's metrics, or all."""
@@ -50,54 +56,126 @@ class TrackScorer:
     def signatures(self) -> dict[str, str]:
         return self.scorer().signatures
 
-    def score(self, hypotheses: Sequence[str], metrics: Sequence[str] = ()) -> list[StoredScore]:
-        basis = self._basis({})
+    @property
+    def basis(self) -> str:
+        return self._basis({})
+
+    def score(
+        self,
+        hypotheses: Sequence[str],
+        metrics: Sequence[str],
+        progress: Callable[[float], None] | None = None,
+    ) -> list[StoredScore]:
+        scores = self.scorer(metrics).score(hypotheses, progress=progress).scores if metrics else {}
         return [
             StoredScore(
                 metric,
                 score.signature,
-                basis,
+                self.basis,
                 score.score,
-                float(get_metric(metric).reduce(score.statistics[self.part].sum(axis=0))),
+                self._partial(metric, score.statistics),
                 pack(score.statistics),
             )
-            for metric, score in self.scorer(metrics).score(hypotheses).scores.items()
+            for metric, score in scores.items()
         ]
+
+    def imported(self, metric: str, scores: np.ndarray) -> StoredScore:
+        """From a score for each segment. These cannot be redone, so no rule is in their basis."""
+        basis = f"{self._text_basis}:{digest([scores.tobytes()])[:16]}"
+        mean, rows = float(np.nanmean(scores)), pack(Imported.rows(scores))
+        return StoredScore(metric, _imported_signature(metric), basis, mean, None, rows)
 
     def valid_scores(
         self, database: sqlite3.Connection, runs: Iterable[Run], *, partial: bool = False
     ) -> dict[int, dict[str, float]]:
-        """By run id and metric, the stored scores that scoring again would give."""
-        return select_scores(database, runs, self.origins(database), partial=partial)
+        """By run id and metric, the stored scores that need no redoing."""
+        return self._select(database, runs, self.origins(database), partial)
 
     def complete_scores(
         self, database: sqlite3.Connection, runs: Sequence[Run], *, partial: bool = False
     ) -> dict[int, dict[str, float]]:
-        """Every metric's score of every run, fit to be ranked together, or else `StaleScores`."""
-        origins = self.origins(database, runs)
-        scores = select_scores(database, runs, origins, partial=partial)
-        if any(len(each) < len(origins) for each in scores.values()):
+        """Scores fit to be ranked together, or `StaleScores`. Slow and imported ones may lack."""
+        scores = self._select(database, runs, self.origins(database, runs), partial)
+        quick = set(self.rules.quick_metrics)
+        sources = {run.source_hash for run in runs if not scores[run.id]}
+        if not all(quick <= each.keys() for each in scores.values()) or any(
+            difference(database, key, self.sources) for key in sources
+        ):
             raise StaleScores(
                 f"The {runs[0].phase} set or the scoring rules of {runs[0].track} changed after "
                 "its runs were scored. The organizer must run `mtkit task rescore`."
             )
         return scores
 
-    def origins(self, database: sqlite3.Connection, like: Sequence[Run] = ()) -> list[Origin]:
-        """One for each metric, in today's version of its rules or in that of `like`'s first run.
+    def jobs(
+        self, database: sqlite3.Connection, runs: Iterable[Run], *, everything: bool = False
+    ) -> list[Job]:
+        """The slow scores that are missing, of the runs that count and translate this source."""
+        if not (slow := self.rules.slow_metrics):
+            return []
+        runs = [run for run in runs if run.counts]
+        sources = {run.source_hash for run in runs}
+        fitting = {key for key in sources if not difference(database, key, self.sources)}
+        scores, basis = self.valid_scores(database, runs), self.basis
+        jobs = [
+            Job(run, metric, basis)
+            for run in runs
+            for metric in slow
+            if run.source_hash in fitting and (everything or metric not in scores[run.id])
+        ]
+        return with_attempts(database, jobs)
 
-        So an upgrade of mtkit leaves a finished task's results as they were, and they can be shown
-        where a metric's model is missing or has another revision.
+    def origins(self, database: sqlite3.Connection, like: Sequence[Run] = ()) -> list[Origin]:
+        """One for each computed metric, and for each imported one that has scores.
+
+        A metric is in today's version of its rules, or in that of `like`'s first run, so an upgrade
+        of mtkit leaves a finished task's results as they were. A slow one is in its latest stored
+        version until it has scores in today's: its model may be on another machine.
         """
         earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
-        bases = (self._basis({}), *(self._basis(json.loads(each)) for (each,) in earlier))
+        bases = (self.basis, *(self._basis(json.loads(each)) for (each,) in earlier))
         query = "SELECT signature FROM scores WHERE run_id = ?"
-        stored = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
-        versions = {_VERSIONS.sub("", each): each for each in stored}
-        return [
-            Origin(metric, versions.get(_VERSIONS.sub("", signature), signature), bases)
-            for metric, signature in self.signatures.items()
-        ]
+        first = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
+        query = "SELECT signature FROM scores WHERE metric = ? AND basis = ? ORDER BY run_id"
+        origins, slow = [], self.rules.slow_metrics
+        for metric, today in self.signatures.items():
+            stored = first
+            if metric in slow:
+                stored = [each for (each,) in database.execute(query, (metric, bases[0]))]
+            versions = {_VERSIONS.sub("", each): each for each in dict.fromkeys(stored)}
+            signature = today if today in stored else versions.get(_VERSIONS.sub("", today), today)
+            origins.append(Origin(metric, signature, bases))
+        query = "SELECT DISTINCT basis FROM scores WHERE metric = ? AND basis LIKE ? ORDER BY basis"
+        for metric in self.rules.imports:
+            rows = database.execute(query, (metric, f"{self._text_basis}:%"))
+            if found := tuple(basis for (basis,) in rows):
+                origins.append(Origin(metric, _imported_signature(metric), found))
+        return origins
+
+    def _select(
+        self,
+        database: sqlite3.Connection,
+        runs: Iterable[Run],
+        origins: list[Origin],
+        partial: bool,
+    ) -> dict[int, dict[str, float]]:
+        scores = select_scores(database, runs, origins, partial=partial)
+        for run_id, each in scores.items() if partial else ():
+            for metric in self.rules.imports.keys() & each:
+                rows = unpack(load_score(database, run_id, metric).packed_statistics)
+                each[metric] = self._partial(metric, rows)
+                if np.isnan(each[metric]):
+                    del each[metric]
+        return scores
+
+    def _partial(self, metric: str, statistics: np.ndarray) -> float:
+        measure = ranked_metric(metric, self.rules).measure
+        assert measure
+        return float(measure.reduce(statistics[self.part].sum(axis=0)))
+
+    @property
+    def _text_basis(self) -> str:
+        return digest(map(str.encode, self._text_hashes))
 
     def _basis(self, format_1_signatures: dict[str, str]) -> str:
         """A hash of all that a score depends on, besides its run and its signature."""
@@ -108,6 +186,21 @@ class TrackScorer:
     def _text_hashes(self) -> tuple[str, str]:
         references = ("\n".join(reference).encode() for reference in self.references)
         return source_hash(self.sources), digest(references)
+
+
+def track_jobs(
+    task: Task, track: Track, phase: str, runs: Sequence[Run], *, everything: bool = False
+) -> list[Job]:
+    """What these runs wait for. Without slow metrics, this reads nothing."""
+    if not (runs and task.rules.scoring_of(track.name).slow_metrics and track.has(phase)):
+        return []
+    scorer = TrackScorer.of(task, track, phase)
+    with reading(task) as database:
+        return scorer.jobs(database, runs, everything=everything)
+
+
+def _imported_signature(metric: str) -> str:
+    return f"{metric}|scores:imported"
 
 
 @lru_cache(maxsize=128)

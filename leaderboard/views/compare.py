@@ -12,7 +12,6 @@ from mtkit.render.standings import MetricColumn, metric_columns
 from mtkit.report.runs import systems_of
 from mtkit.report.systems import Systems
 from mtkit.task import Task, access
-from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import Caller
 
 from .. import markup
@@ -112,8 +111,9 @@ def _p_value(
         return float(board.p_values[places[first.run.id], places[second.run.id]])
     if not access.may_read_references(task, board.track, caller):
         return None
-    statistics = access.statistics(task, board.track, caller, [first.run, second.run], board.metric)
-    return float(ranked_metric(board.metric).compare(statistics).p_values[0, 1])
+    runs = [first.run, second.run]
+    statistics = access.statistics(task, board.track, caller, runs, *board.lead.stored)
+    return float(board.lead.compare(statistics).p_values[0, 1])
 
 
 def _segments(systems: Systems) -> None:

@@ -9,7 +9,7 @@ import streamlit as st
 
 from mtkit.ranking.standings import visible_human_scores
 from mtkit.task import Task, Track, access
-from mtkit.task.metrics import metric_title
+from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import PUBLIC, Caller
 
 from .. import markup
@@ -44,9 +44,9 @@ def choose_track(task: Task) -> Track:
 
 def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
     scoring = task.rules.scoring_of(track.name)
-    names = [scoring.ranking_metric, *scoring.metrics]
+    names = [scoring.ranked_by, *scoring.metrics, *scoring.imports]
     names += [each.metric for each in visible_human_scores(task, track, caller)]
-    metrics = {metric_title(name): name for name in names}
+    metrics = {ranked_metric(name, scoring).title: name for name in names}
     return metrics[st.selectbox(label, list(metrics), key="metric", bind="query-params", width=150)]
 
 

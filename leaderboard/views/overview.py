@@ -6,11 +6,11 @@ from datetime import timedelta
 import streamlit as st
 
 from mtkit.formats.text import read_lines
-from mtkit.ranking.standings import metric_title
 from mtkit.render.standings import overall_table
 from mtkit.store.connection import now
 from mtkit.store.runs import Run
 from mtkit.task import Task, Track, access
+from mtkit.task.metrics import model_table, ranked_metric
 from mtkit.task.rules import PHASES
 from mtkit.task.teams import PUBLIC, Caller
 
@@ -34,9 +34,8 @@ def page(task: Task, caller: Caller) -> None:
     keep_fresh()
     runs = listed_runs(task, PUBLIC)
     teams = {run.team for run in runs if not run.baseline}
-    metrics = [task.rules.scoring_of(track.name).ranking_metric for track in task.tracks]
-    metrics = metrics or [task.rules.scoring.ranking_metric]
-    metric = " or ".join(map(metric_title, dict.fromkeys(metrics)))
+    scorings = [task.rules.scoring_of(track.name) for track in task.tracks] or [task.rules.scoring]
+    metric = " or ".join({ranked_metric(each.ranked_by, each).title: 0 for each in scorings})
     st.html(pieces("overview").hero(task, len(teams), len(runs), metric, phase_cards(task)))
     if not task.tracks:
         markup.empty("No tracks yet", "The organizers add one with “mtkit task add”.")
@@ -49,6 +48,9 @@ def page(task: Task, caller: Caller) -> None:
             _track(task, track, [run for run in runs if run.track == track.name])
     markup.section("Take part")
     st.html(pieces("overview").steps(site_address(), task.tracks[0]))
+    if models := model_table(task):
+        markup.section("Models", "These metrics run a pretrained model, under its own licence.")
+        markup.table(models)
     cards = [track for track in task.tracks if track.card_path.is_file()]
     if cards:
         markup.section("Data cards", "Where each track’s text comes from, and its terms of use.")

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from mtkit.base.refusals import StaleScores
-from mtkit.ranking.standings import metric_heading
 from mtkit.store.runs import Run
 from mtkit.submissions import choices
 from mtkit.task import Task, access
+from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import Caller
 
 from .. import markup
@@ -24,6 +24,7 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
     place = st.container()
     shown = page_of(runs[::-1], "page", RUNS_PER_PAGE)
     scores: dict[int, dict[str, float]] = {}
+    marks: dict[int, list[str]] = {}
     withdrawn = not all(run.counts for run in shown)
     remarks, changeable = {}, {}
     for entry in dict.fromkeys((run.track, run.phase) for run in shown):
@@ -38,13 +39,15 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
             remarks[entry] = str(error)
         else:
             scores |= {each.run.id: each.scores for each in board.entries}
+            marks |= {each.run.id: each.marks for each in board.entries}
             remarks[entry] = " ".join(board.notes)
     for run in shown:
         entry = run.track, run.phase
         with place.container(border=True, gap="xsmall", key=f"run-{run.id}"):
             headed = headed_scores(task, run.track, scores.get(run.id, {}))
             received = task.rules.show_time(run.received_at)
-            st.html(pieces("team").run(run, caller.is_organizer, received, headed, remarks[entry]))
+            about = received, marks.get(run.id, run.marks), headed, remarks[entry]
+            st.html(pieces("team").run(run, caller.is_organizer, *about))
             if changeable[entry] and not choices.why_not_restorable(caller, run):
                 _actions(task, caller, run)
 
@@ -52,8 +55,7 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
 def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str, float]:
     """By heading, in the task's order, with the ranking metric first."""
     scoring = task.rules.scoring_of(track)
-    order = [scoring.ranking_metric, *scoring.metrics, *scores]
-    return {metric_heading(metric): scores[metric] for metric in order if metric in scores}
+    return {ranked_metric(n, scoring).heading: scores[n] for n in scoring.names if n in scores}
 
 
 def _actions(task: Task, caller: Caller, run: Run) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...base.errors import InputError, unknown
+from ...base.errors import InputError, some, unknown
 from ...task import Task
 
 _OPTIONS = {"site": (), "codabench": ("track", "phase", "docker_image"), "wmt": ("track",)}
@@ -30,16 +30,19 @@ def export(
     if target == "wmt":
         from .wmt import export_wmt
 
-        export_wmt(task, output, track=track, overwrite=overwrite)
-        return [_HOLDS_REFERENCES]
+        return [_HOLDS_REFERENCES, *export_wmt(task, output, track=track, overwrite=overwrite)]
     if target == "codabench":
         from .codabench import export_codabench
 
         export_codabench(
             task, output, track=track, phase=phase or "test", docker_image=docker_image
         )
+        scoring = task.rules.scoring_of(*(each.name for each in task.chosen_tracks(track)))
+        left_out = some([*scoring.slow_metrics, *scoring.imports])
+        remark = f"Codabench cannot compute {left_out}. It ranks by {scoring.automatic_metric}."
         return [
             _HOLDS_REFERENCES,
+            *([remark] if left_out else []),
             "It needs an image of its own: follow README.md in the zip"
             + ("." if docker_image else ", and export again with `docker_image=`."),
             "Such bundles have not been tried on the live Codabench service.",

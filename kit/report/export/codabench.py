@@ -15,11 +15,11 @@ from ...base.errors import InputError, unknown
 from ...base.outputs import check_output
 from ...corpora.release import release
 from ...formats.display.table import escape_markdown
-from ...ranking.standings import metric_sign, metric_title
 from ...render.html import track_title
 from ...store.connection import now
 from ...submissions.codabench import MEAN_KEY, SETTINGS_FILE, BundledTrack, Settings
 from ...task import Task, Track, access
+from ...task.metrics import ranked_metric
 from ...task.rules import PHASES, Phase
 from ...task.scoring import TrackScorer
 from ...task.teams import PUBLIC
@@ -87,7 +87,7 @@ def export_codabench(
         "overview.md": _overview(task, tracks, settings, hidden),
         "terms.md": "Submit only your own system's output. Use the data as its cards allow.\n",
         f"reference_data/{SETTINGS_FILE}": settings.model_dump_json(),
-        **program_files(task.rules.scoring),
+        **program_files(settings.scoring),
     }
     for each in tracks:
         for path in (each.source_path(split), each.ids_path(split), *each.reference_paths(split)):
@@ -106,19 +106,23 @@ def export_codabench(
 
 
 def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> Settings:
-    scoring = task.rules.scoring
+    scoring = task.rules.scoring_of(*(track.name for track in shown))
+    if not scoring.quick_metrics:
+        raise InputError("Codabench computes no slow metric. Add a quick one, such as chrf++.")
+    metric = scoring.automatic_metric
+    scoring = scoring.model_copy(
+        update={"metrics": scoring.quick_metrics, "ranking_metric": metric}
+    )
     tracks = {}
     for track, visibility in shown.items():
         current = TrackScorer.of(task, track, split)
         tracks[track.name] = BundledTrack(
             source=track.source_language,
             target=track.target_language,
-            signatures=current.signatures,
+            signatures=current.scorer(scoring.metrics).signatures,
             part=current.part.tolist() if visibility == "partial" else None,
         )
-    metric = task.rules.scoring_of(*tracks).automatic_metric
-    empty = 0 if metric_sign(metric) > 0 else 100
-    skipped = empty if scoring.skipped_tracks == "zero" else None
+    skipped = ranked_metric(metric, scoring).empty if scoring.skipped_tracks == "zero" else None
     return Settings(
         split=split, scoring=scoring, metric=metric, skipped_score=skipped, tracks=tracks
     )
@@ -175,12 +179,13 @@ def _competition(task: Task, settings: Settings, image: str, hidden: bool) -> di
 
 def _columns(settings: Settings) -> list[dict[str, Any]]:
     """The first column decides the rank."""
-    several = len(settings.tracks) > 1
-    mean = (f"Mean {metric_title(settings.metric)}", MEAN_KEY, settings.metric)
+    several, scoring = len(settings.tracks) > 1, settings.scoring
+    metrics = {name: ranked_metric(name, scoring) for name in scoring.metrics}
+    mean = (f"Mean {metrics[settings.metric].title}", MEAN_KEY, settings.metric)
     columns = [mean] if several else []
     for metric in sorted(settings.scoring.metrics, key=lambda name: name != settings.metric):
         for track in settings.tracks:
-            title = f"{track} {metric_title(metric)}" if several else metric_title(metric)
+            title = f"{track} {metrics[metric].title}" if several else metrics[metric].title
             columns.append((title, settings.key(track, metric), metric))
     for _, key, _ in columns:
         if len(key) > _MAX_KEY_LENGTH:
@@ -190,7 +195,7 @@ def _columns(settings: Settings) -> list[dict[str, Any]]:
             "title": title[:_MAX_KEY_LENGTH],
             "key": key,
             "index": index,
-            "sorting": "desc" if metric_sign(metric) > 0 else "asc",
+            "sorting": "desc" if metrics[metric].sign > 0 else "asc",
         }
         for index, (title, key, metric) in enumerate(columns)
     ]
@@ -203,7 +208,7 @@ def _utc(moment: datetime) -> str:
 
 def _overview(task: Task, tracks: Sequence[Track], settings: Settings, hidden: bool) -> str:
     names = "\n".join(f"- {track_title(track)}: `{track.name}.txt`" for track in tracks)
-    metric = escape_markdown(metric_title(settings.metric))
+    metric = escape_markdown(ranked_metric(settings.metric, settings.scoring).title)
     ranking = f"Your latest submission is ranked, by {metric}."
     if len(tracks) > 1:
         skipped = settings.skipped_score

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...base.errors import InputError
+from ...base.errors import InputError, some
 from ...formats.display.table import Cell, Column, Table
 from ...formats.wmt import write_xml
 from ...ranking.results import results
@@ -27,10 +27,12 @@ def export_wmt(
     *,
     track: str | None = None,
     overwrite: bool = False,
-) -> None:
+) -> list[str]:
+    """Return a remark on any scores that are still pending."""
     task = Task.open(task)
     files = {"README.md": _README}
     rows: list[list[Cell]] = []
+    pending: list[str] = []
     for each in results(task, track).tracks:
         if each.phase != "test" or not each.track.has("test"):
             continue
@@ -46,6 +48,7 @@ def export_wmt(
                 system += "+"
             lines = stored_segments(task, run)
             versions.append(layout.version("hyp", pair.target_language, lines, system))
+            pending += map(str, entry.pending)
             about: list[Cell] = [run.id, run.primary, run.constrained, run.baseline]
             rows += [
                 [pair.name, system, *about, metric, entry.scores[metric], signature]
@@ -57,4 +60,7 @@ def export_wmt(
         raise InputError(f"{task.folder} has no test set. Add one with `mtkit task add`.")
     titles = "pair system id is_primary is_constrained is_baseline metric score signature"
     files["scores.csv"] = Table([*map(Column, titles.split())], rows).render("csv")
+    remarks = [f"Still pending, and not in scores.csv: {some(pending)}."] if pending else []
+    files["README.md"] += "".join(f"\n{remark}\n" for remark in remarks)
     write_folder(Path(output), "WMT export", files, overwrite, private=True)
+    return remarks
