@@ -38,17 +38,20 @@ def restore(task: Task, caller: Caller, run_id: int) -> Run:
     """Undo a withdrawal."""
     with writing(task) as database:
         run = _changeable(task, caller, run_id)
-        if reason := why_not_restorable(caller, run):
+        if reason := why_not_restorable(task, caller, run):
             raise (Refusal if run.set_aside else NotAllowed)(reason)
         mark_restored(database, run_id)
     return own_run(task, caller, run_id)
 
 
-def why_not_restorable(caller: Caller, run: Run) -> str | None:
+def why_not_restorable(task: Task, caller: Caller, run: Run) -> str | None:
     if run.set_aside:
         return f"Run {run.id} is set aside, because {run.set_aside}. Submit a new run."
     if run.withdrawn_by == "organizer" and not caller.is_organizer:
-        return f"The organizers withdrew run {run.id}, and only they can restore it. Ask them why."
+        return (
+            f"The organizers withdrew run {run.id}, and only they can restore it. "
+            f"Ask {task.rules.organizers} why."
+        )
     return None
 
 

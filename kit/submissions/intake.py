@@ -298,7 +298,7 @@ class _Entry:
                 "WHERE id = :id AND coalesce(resent_at, received_at) < :moment",
                 {"moment": moment, "name": self.file_name, "id": run.id},
             )
-        if not self.caller.is_organizer and not why_not_restorable(self.caller, run):
+        if not self.caller.is_organizer and not why_not_restorable(self.task, self.caller, run):
             mark_restored(database, run.id)
         if upload.primary:
             mark_primary(database, run.id)
@@ -331,9 +331,9 @@ class _Entry:
         if run.late:
             return [
                 "A late run came after its track was published, and is not ranked. If it came in "
-                "time, the organizers can submit it again with `received_at=`."
+                f"time, {rules.organizers} can submit it again with `received_at=`."
             ]
-        if reason := why_not_restorable(self.caller, run):
+        if reason := why_not_restorable(self.task, self.caller, run):
             return [reason]
         if duplicate and not self.is_in_time():
             return ["The phase is closed, so sending the file again changed nothing."]

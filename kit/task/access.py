@@ -143,7 +143,7 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
         precision = next(telling, "microseconds")
         raise PhaseClosed(
             f"The {phase_name} phase closed at {show(phase.closes, precision)}, and this came at "
-            f"{show(moment, precision)}. Only the organizers can make an exception."
+            f"{show(moment, precision)}. Only {task.rules.organizers} can make an exception."
         )
 
 

@@ -34,6 +34,7 @@ AUTORANK = "autorank"
 
 PhaseName = Literal["dev", "test"]
 PHASES: tuple[PhaseName, ...] = get_args(PhaseName)
+Registration = Literal["closed", "approval", "open"]
 
 _FOLD_CASE = BeforeValidator(
     lambda value: value.strip().lower() if isinstance(value, str) else value
@@ -56,6 +57,7 @@ def _ranking_metric(value: Any) -> str | tuple[str, ...]:
 
 
 RankingMetric = Annotated[str | tuple[str, ...], BeforeValidator(_ranking_metric)]
+_EMAIL = re.compile(r"[^\s@:,;<>?]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,8}")
 # In place of pydantic's words, where those name a Python type.
 _FIXES = {
     "int_type": "Write a whole number, without quotes",
@@ -72,6 +74,17 @@ def zone_key(name: str) -> str:
     if name.strip().lower() not in zones:
         raise ValueError(f"Unknown time zone '{name}'. Write one like 'Asia/Dhaka', 'UTC' or 'AoE'")
     return zones[name.strip().lower()]
+
+
+def is_email(text: str) -> bool:
+    return text.isprintable() and bool(_EMAIL.fullmatch(text))
+
+
+def _contact(text: str) -> str:
+    text = text.strip().removeprefix("mailto:")
+    if text and not is_email(text) and not re.fullmatch(r"https?://\S+", text):
+        raise ValueError("Write an email address, or a link that begins with https://")
+    return text
 
 
 def parse_time(value: str | date, zone: tzinfo, *, day_end: bool = False) -> datetime:
@@ -232,6 +245,8 @@ class Rules(_Section):
     format: int = FORMAT
     name: str = Field(min_length=1, max_length=200)
     description: str = ""
+    contact: Annotated[str, Field(max_length=200), AfterValidator(_contact)] = ""
+    registration: Annotated[Registration, _FOLD_CASE] = "closed"
     timezone: Annotated[str, AfterValidator(zone_key)] = "UTC"
     scoring: Scoring = Scoring()
     phases: Phases = Phases()
@@ -244,6 +259,15 @@ class Rules(_Section):
         if info.context is not None:
             info.context["zone"] = ZoneInfo(name)
         return name
+
+    @property
+    def organizers(self) -> str:
+        """For a message that sends its reader to them: with their contact, if there is one."""
+        return f"the organizers ({self.contact})" if self.contact else "the organizers"
+
+    @property
+    def contact_link(self) -> str:
+        return f"mailto:{self.contact}" if is_email(self.contact) else self.contact
 
     @property
     def zone(self) -> ZoneInfo:

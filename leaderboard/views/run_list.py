@@ -11,7 +11,7 @@ from mtkit.task import Task, access
 from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import Caller
 
-from .. import markup
+from .. import actions
 from ..markup import pieces
 from ..rankings import standings
 from .controls import page_of
@@ -48,8 +48,9 @@ def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
             received = task.rules.show_time(run.received_at)
             about = received, marks.get(run.id, run.marks), headed, remarks[entry]
             st.html(pieces("team").run(run, caller.is_organizer, *about))
-            if changeable[entry] and not choices.why_not_restorable(caller, run):
-                _actions(task, caller, run)
+            with actions.panel(f"run-{run.id}") as panel:
+                if changeable[entry] and not choices.why_not_restorable(task, caller, run):
+                    _actions(panel, run)
 
 
 def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str, float]:
@@ -58,14 +59,18 @@ def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str,
     return {ranked_metric(n, scoring).heading: scores[n] for n in scoring.names if n in scores}
 
 
-def _actions(task: Task, caller: Caller, run: Run) -> None:
-    actions: dict[str, Callable[[Task, Caller, int], Run]] = {}
-    if run.is_rankable and not run.primary:
-        actions["Make primary"] = choices.choose_primary
-    actions |= {"Restore": choices.restore} if run.withdrawn else {"Withdraw": choices.withdraw}
-    row = st.container(horizontal=True, gap="xsmall")
-    for label, action in actions.items():
-        if row.button(label, key=f"{label}-{run.id}", size="small"):
-            with markup.problems_shown(caller):
-                action(task, caller, run.id)
-                st.rerun()
+def _actions(panel: actions.Panel, run: Run) -> None:
+    def offer(label: str, change: Callable[[Task, Caller, int], Run], state: str) -> None:
+        def do(task: Task, caller: Caller) -> str:
+            changed = change(task, caller, run.id)
+            return f"Run {changed.id} of {changed.team} in {changed.track} is {state}."
+
+        panel.button(label, do, size="small")
+
+    with st.container(horizontal=True, gap="xsmall"):
+        if run.is_rankable and not run.primary:
+            offer("Make primary", choices.choose_primary, "now the primary run")
+        if run.withdrawn:
+            offer("Restore", choices.restore, "restored")
+        else:
+            offer("Withdraw", choices.withdraw, "withdrawn")
