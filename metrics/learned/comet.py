@@ -25,8 +25,8 @@ _METRICS = {
 }
 # The options that are implemented here. The first of each is unbabel-comet's default.
 _ENCODERS: dict[str, list[Any]] = {"encoder_model": ["XLM-RoBERTa", "XLM-RoBERTa-XL"]}
-_SEPARATE = _ENCODERS | {"layer": ["mix"], "pool": ["avg"]}
-_JOINT = _ENCODERS | {
+_SEPARATE: dict[str, list[Any]] = _ENCODERS | {"layer": ["mix"], "pool": ["avg"]}
+_JOINT: dict[str, list[Any]] = _ENCODERS | {
     "sent_layer": ["mix"],
     "input_segments": [["mt", "src", "ref"], ["mt", "src"]],
 }
@@ -40,8 +40,9 @@ class Estimator(ABC):
         inside = checkpoint.fetch() / base
         encoder = Checkpoint(str(inside) if inside.is_dir() else base)
         config = encoder.load(AutoConfig, output_hidden_states=True)
+        kind: Any = MODEL_MAPPING[type(config)]
         with quiet_transformers():
-            network, report = MODEL_MAPPING[type(config)].from_pretrained(
+            network, report = kind.from_pretrained(
                 None,
                 config=config,
                 state_dict=_under("encoder.model.", weights),
@@ -191,7 +192,8 @@ def _regressor(options: dict[str, Any], weights: Weights) -> nn.Module:
     """Its weights are numbered as if a dropout layer followed each activation."""
     depth, layers = len(weights) // 2, []
     for number in range(depth):
-        linear = nn.Linear(*reversed(weights[f"{3 * number}.weight"].shape), device="meta")
+        outputs, inputs = weights[f"{3 * number}.weight"].shape
+        linear = nn.Linear(inputs, outputs, device="meta")
         linear.load_state_dict(_under(f"{3 * number}.", weights), assign=True)
         name = (
             options.get("activations", "Tanh")

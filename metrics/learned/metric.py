@@ -40,7 +40,7 @@ class Model(Protocol):
 class LearnedMetric(Mean):
     is_slow = True
     uses_recipe = False
-    parts = ("truncated",)
+    parts: tuple[str, ...] = ("truncated",)
     marker = "config.json"
 
     def __init__(self) -> None:
@@ -60,16 +60,13 @@ class LearnedMetric(Mean):
         return Checkpoint(self.model_name, self.marker)
 
     def statistics(self, batch: Batch) -> np.ndarray:
-        hypotheses, references = batch.as_given
-        texts = (
-            [line.strip() for line in batch.sources],
-            [line.strip() for line in hypotheses],
-            [[line.strip() for line in each] for each in references],
-        )
+        sources, hypotheses = (_stripped(lines) for lines in (batch.sources, batch.as_given[0]))
+        references = list(map(_stripped, batch.as_given[1]))
         rows = []
         for start in range(0, len(hypotheses), _SEGMENTS_AT_ONCE):
+            span = slice(start, start + _SEGMENTS_AT_ONCE)
             with self._lock:
-                scores, cut = self.model.score(*(t[start:][:_SEGMENTS_AT_ONCE] for t in texts))
+                scores, cut = self.model.score(sources[span], hypotheses[span], references[span])
             rows.append(columns(*scores.T, cut, 1.0))
         return np.concatenate(rows)
 
@@ -143,3 +140,7 @@ class BertScore(LearnedMetric):
 
     def settings(self, recipe: Recipe) -> dict[str, str]:
         return super().settings(recipe) | {"layer": str(self.layer)}
+
+
+def _stripped(lines: Sequence[str]) -> list[str]:
+    return [line.strip() for line in lines]
