@@ -12,7 +12,6 @@ from mtkit.base.atomic import remove, write_text
 
 from . import trained
 from .corpus import ParallelText
-from .folder import existing_model
 from .job import Job
 from .translator import Translator
 
@@ -20,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 _FOLDER_NAME = "back-translation"
 _LEARNING_SHARE, _WHOLE_SHARE = 0.12, 0.25  # of the minutes
-_QUICK = {"beam": 4, "tuning_rounds": 3, "tuning_pairs": 300}  # as good as a beam of 40, in chrF
+_QUICK = {"beam": "4", "tuning_rounds": "3", "tuning_pairs": "300"}  # A wider beam gains nothing.
 _CHUNK = 1000
 
 
@@ -61,16 +60,15 @@ def discard(job: Job) -> None:
 
 
 def _reverse_model(job: Job) -> Translator:
-    model_dir = job.out / _FOLDER_NAME / "smt"
-    if not ((earlier := existing_model(model_dir)) and earlier.finished):
-        trained.train(
-            "smt",
-            ParallelText(job.train.targets, job.train.sources),
-            job.dev and ParallelText(job.dev.targets, job.dev.sources),
-            model_dir,
-            source_language=job.target_language,
-            target_language=job.source_language,
-            overrides=_QUICK,
-            minutes=job.minutes and _LEARNING_SHARE * job.minutes,
-        )
-    return trained.load(model_dir)
+    reverse = Job(
+        "smt",
+        ParallelText(job.train.targets, job.train.sources),
+        job.dev and ParallelText(job.dev.targets, job.dev.sources),
+        job.target_language,
+        job.source_language,
+        job.out / _FOLDER_NAME / "smt",
+        overrides=_QUICK,
+        minutes=job.minutes and _LEARNING_SHARE * job.minutes,
+    )
+    trained.complete(reverse)
+    return trained.load(reverse.out)

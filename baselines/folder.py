@@ -35,7 +35,8 @@ def existing_model(out: Path) -> ModelRecord | None:
 
 
 def has_weights(model_dir: Path) -> bool:
-    return any(model_dir.glob("*.safetensors"))
+    """Its own, or those of a part."""
+    return any(any(model_dir.glob(f"{place}*.safetensors")) for place in ("", "[!.]*/"))
 
 
 @contextmanager

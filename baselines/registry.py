@@ -11,6 +11,7 @@ NETWORKS = {
     "transformer-subword": "transformer:Transformer",
 }
 MODELS = {
+    "hybrid": ".hybrid.model",
     **dict.fromkeys(NETWORKS, ".neural.model"),
     "smt": ".smt.model",
     "nearest": ".nearest",

@@ -66,6 +66,16 @@ def train(
     old = existing_model(job.out)
     if reuse and not overwrite and old is not None and old.finished and job.made(old):
         return
+    _train(job)
+
+
+def complete(job: Job) -> None:
+    """Train a model that is part of another, unless an earlier attempt finished it."""
+    if not ((old := existing_model(job.out)) and old.finished):
+        _train(job)
+
+
+def _train(job: Job) -> None:
     with training_in(job) as claimed, _reporting_damage(job.init or job.out):
         model_module(job.model).train(claimed)
 

@@ -1,9 +1,9 @@
 """The best translation of one sentence, or a sample of good ones, under a log-linear model."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -38,6 +38,7 @@ class Sentence(NamedTuple):
     size: int
     options: Options
     contexts: tuple[Automaton, Automaton] = (ACCEPT_ALL, ACCEPT_ALL)
+    guided: bool = False  # whether the first context is a guide
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class Decoder:
     weights: np.ndarray
     beam: int
     jump_limit: int
+
+    def guided(
+        self, sentence: Sentence, guide: Automaton, strength: float
+    ) -> tuple[Self, Sentence]:
+        """The same search with a guide, for a model that has no contexts of its own."""
+        weights = np.insert(self.weights, MODEL, [strength, 0])
+        return replace(self, weights=weights), Sentence(*sentence[:2], (guide, ACCEPT_ALL), True)
 
     def best(self, sentence: Sentence) -> list[int]:
         _, paths, _ = self._search(sentence, 1)
@@ -72,7 +80,7 @@ class Decoder:
 
     def _search(self, sentence: Sentence, count: int) -> tuple[Problem, np.ndarray, float]:
         size, options = sentence.size, sentence.options
-        scores, estimates = self._weigh(options)
+        scores, estimates = self._weigh(sentence)
         problem = Problem(
             options,
             self.language_model,
@@ -98,15 +106,18 @@ class Decoder:
         search.draw_paths(stacks, temperatures, _noise(), paths)
         return problem, paths, float(stacks.totals[-1, 0])
 
-    def _weigh(self, options: Options) -> tuple[np.ndarray, np.ndarray]:
+    def _weigh(self, sentence: Sentence) -> tuple[np.ndarray, np.ndarray]:
         """Each option's own score, and an estimate of its whole score."""
-        weights, firsts = self.weights, options.first_words
+        weights, options, firsts = self.weights, sentence.options, sentence.options.first_words
         # Not `@`: BLAS would start threads of its own beside ours.
         scores = np.einsum("of,f->o", options.features, weights[-options.features.shape[1] :])
         scores += weights[WORDS] * np.diff(firsts)
         fluency = np.empty(len(scores))
         search.score_phrases(self.language_model, 0, firsts, options.words, fluency)
         estimates = scores + weights[LANGUAGE] * fluency
+        if sentence.guided:
+            search.score_phrases(sentence.contexts[0], 0, firsts, options.words, fluency)
+            estimates += weights[MODEL] * fluency
         if len(options.rows):
             hopes = (options.placements * weights[MODEL + options.kinds, None]).max(axis=1)
             estimates += np.diff(np.concatenate(([0], hopes[options.rows].cumsum()))[firsts])

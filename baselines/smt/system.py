@@ -1,7 +1,7 @@
 """A trained statistical system: how it translates, and how it is saved."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save
 
-from mtkit.base.atomic import write_bytes, write_text
-from mtkit.base.errors import InputError
+from mtkit.base.atomic import write_bytes
 
 from ..translator import Scored, Translator, best_sequences
+from ..weights import read_weights, write_weights
 from .decoder import FEATURES, Decoder, Sentence
+from .guide import make_guide
 from .kernels import in_threads
 from .language_model import Automaton
 from .phrases import PhraseModel
@@ -22,8 +23,8 @@ from .text import Codec
 from .uddin import UddinModel
 
 ARRAYS_NAME = "model.safetensors"
-_WEIGHTS_NAME = "weights.json"
-_WORD_LISTS = ("source_tokens", "target_tokens", "capital_contexts")
+_WORD_LISTS = ("source_tokens", "target_tokens", "capital_contexts", "capitals")
+_SUBWORDS = ("subwords", "target_subwords")
 _MAX_TOKENS = 300  # searched at once; only runs of punctuation or unspaced text reach it
 
 
@@ -71,15 +72,39 @@ class System(Translator):
         """The best of many paths through the search graph, under the model's score."""
         decoder = replace(self.decoder, beam=beam or self.decoder.beam)
 
-        def search(sentence: Sentence, surfaces: list[str]) -> list[Scored]:
-            found = decoder.nbest(sentence, n)
-            return [(self.codec.write(words, surfaces), score) for words, score in found]
-
         def translate(segment: str) -> list[Scored]:
-            found = best_sequences((search(*part) for part in self.read(segment)), n)
-            return [(text or segment, score) for text, score in found]
+            parts = [(decoder.nbest(part, n), surfaces) for part, surfaces in self.read(segment)]
+            return self._written(segment, parts, n)
 
         return in_threads(translate, segments)
+
+    def guided_nbest(
+        self, segment: str, hints: Sequence[Scored], strengths: Sequence[float], n: int
+    ) -> list[list[Scored]]:
+        """An n-best list without a guide, then one for each strength with which `hints` guide.
+
+        A hint is another translation of the segment, with a weight; 1 is full trust.
+        """
+        numbered = [(self.codec.read_target(text), weight) for text, weight in hints]
+        parts = []
+        for sentence, surfaces in self.read(segment):
+            lists = [self.decoder.nbest(sentence, n)]
+            guide = make_guide(numbered, lists[0][0][0])
+            for strength in strengths:
+                decoder, guided = self.decoder.guided(sentence, guide, strength)
+                lists.append(decoder.nbest(guided, n))
+            parts.append([(found, surfaces) for found in lists])
+        return [self._written(segment, each, n) for each in zip(*parts, strict=True)]
+
+    def _written(
+        self, segment: str, parts: Sequence[tuple[list, list[str]]], n: int
+    ) -> list[Scored]:
+        """One list of texts, from each part's n-best list and its words to pass through."""
+        texts = (
+            [(self.codec.write(words, surfaces), score) for words, score in found]
+            for found, surfaces in parts
+        )
+        return [(text or segment, score) for text, score in best_sequences(texts, n)]
 
     def save_model(self, model_dir: Path) -> None:
         parts = vars(self.model) | {"language_model": self.decoder.language_model}
@@ -91,41 +116,29 @@ class System(Translator):
         }
         lists = json.dumps([getattr(self.codec, name) for name in _WORD_LISTS], ensure_ascii=False)
         arrays["words"] = np.frombuffer(lists.encode("utf-8"), np.uint8)
-        arrays["subwords"] = np.frombuffer(self.codec.subwords.model, np.uint8)
+        for name in _SUBWORDS:
+            arrays[name] = np.frombuffer(getattr(self.codec, name).model, np.uint8)
         write_bytes(model_dir / ARRAYS_NAME, save(arrays))
 
     def save_weights(self, model_dir: Path) -> None:
-        weights = dict(zip(self.feature_names, self.decoder.weights.tolist(), strict=True))
-        write_text(model_dir / _WEIGHTS_NAME, json.dumps(weights, indent=2) + "\n")
+        write_weights(model_dir, self.feature_names, self.decoder.weights)
 
     @classmethod
     def load(cls, model_dir: Path, kind: Any, settings: Any) -> "System":
         """`kind` is the class of the translation model."""
         arrays = load_file(model_dir / ARRAYS_NAME)
         parts = {part.name: _gather(arrays, part.name, part.type) for part in fields(kind)[1:]}
-        lists = dict(zip(_WORD_LISTS, json.loads(arrays["words"].tobytes()), strict=True))
-        codec = Codec(**lists, subwords=Subwords(arrays["subwords"].tobytes()))
+        # Only guides need the last list and the last subwords, which older models lack.
+        lists = dict(zip(_WORD_LISTS, json.loads(arrays["words"].tobytes()), strict=False))
+        codec = Codec(
+            **lists, **{name: Subwords(bytes(arrays.get(name, b""))) for name in _SUBWORDS}
+        )
         language_model = _gather(arrays, "language_model", Automaton)
         system = cls.assemble(codec, kind(settings=settings, **parts), language_model, settings)
-        weights = _read_weights(model_dir / _WEIGHTS_NAME, system.feature_names)
+        weights = read_weights(model_dir, system.feature_names)
         system.decoder = replace(system.decoder, weights=weights)
         return system
 
 
 def _gather(arrays: Mapping[str, np.ndarray], name: str, kind: Any) -> Any:
     return kind(*(arrays[f"{name}.{field}"] for field in kind._fields))
-
-
-def _read_weights(path: Path, names: list[str]) -> np.ndarray:
-    """People edit this file, so it is checked."""
-    try:
-        content = json.loads(path.read_bytes())
-        weights = np.array([float(content[name]) for name in names])
-    except (ValueError, KeyError, TypeError):
-        weights = np.array([np.nan])
-    if not (np.abs(weights) < 1e6).all():
-        raise InputError(
-            f"{path} must be a JSON object with a number for each of: {', '.join(names)}. "
-            "Correct it, or train again."
-        )
-    return weights

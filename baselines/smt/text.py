@@ -25,6 +25,8 @@ class Codec:
     target_tokens: list[str]
     capital_contexts: list[str]
     subwords: Subwords
+    target_subwords: Subwords
+    capitals: Sequence[str] = ()
 
     def read(self, segment: str) -> tuple[np.ndarray, list[str]]:
         """Source numbers, -1 for an unknown word; and for each, the text to pass through."""
@@ -36,6 +38,12 @@ class Codec:
             numbers += [stem, *endings]
             surfaces += [self._pass_through(token)] + [""] * len(endings)
         return np.array(numbers, np.int32), surfaces
+
+    def read_target(self, translation: str) -> list[int]:
+        """The numbers that `write` would make this text from. An unknown word has no word's."""
+        tokens = self._truecaser.truecase(tokenize(translation))
+        pieces = (piece for token in tokens for piece in self.target_subwords.split(token))
+        return [self._target_numbers.get(piece, len(self.target_tokens) + 1) for piece in pieces]
 
     def write(self, words: Sequence[int], surfaces: list[str], *, cased: bool = True) -> str:
         """Word `-1 - j` is source token `j`, passed through."""
@@ -55,8 +63,12 @@ class Codec:
         return {token: number for number, token in enumerate(self.source_tokens)}
 
     @cached_property
+    def _target_numbers(self) -> dict[str, int]:
+        return {token: number for number, token in enumerate(self.target_tokens)}
+
+    @cached_property
     def _truecaser(self) -> Truecaser:
-        return Truecaser((), self.capital_contexts)
+        return Truecaser(self.capitals, self.capital_contexts)
 
     @cached_property
     def _ascii_digits(self) -> bool:
@@ -82,7 +94,8 @@ def prepare(
     target, target_tokens = target_subwords.split_corpus(target, target_words)
     lengths = np.stack((source.lengths, target.lengths[: len(text)]))
     fit = np.flatnonzero((lengths.min(axis=0) > 0) & (lengths.max(axis=0) <= settings.max_length))
-    codec = Codec(source_tokens, target_tokens, sorted(truecaser.contexts), subwords)
+    contexts, capitals = sorted(truecaser.contexts), sorted(truecaser.capitals)
+    codec = Codec(source_tokens, target_tokens, contexts, subwords, target_subwords, capitals)
     written = target.select(np.flatnonzero(target.lengths))
     return codec, source.select(fit), target.select(fit), written
 

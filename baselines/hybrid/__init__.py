@@ -1,0 +1,1 @@
+"""`smt` and a Transformer in one model, combined with weights tuned on dev."""
