@@ -15,7 +15,7 @@ from .options import OneTrack, OutputFormat, TaskOption, TheTrack, command_line,
 
 app = Typer()
 
-_MODELS = "stacked-lstm, bilstm-attention, transformer-subword, smt, nearest or copy."
+_MODELS = "hybrid, transformer-subword, bilstm-attention, stacked-lstm, smt, nearest or copy."
 Minutes = Annotated[
     float | None, Option(metavar="N", help="Fit each model's training into this time.")
 ]
@@ -84,7 +84,7 @@ def train(
 ) -> None:
     """Train a baseline. Repeating the command resumes a run that was stopped.
 
-    mtkit train transformer-subword --task t --track bn-en --out run --minutes 5
+    mtkit train hybrid --task t --track bn-en --out run --minutes 5
     mtkit train smt --train corpus/train --dev corpus/dev --track bn-en --out run
     """
     started = time.monotonic()
@@ -146,6 +146,30 @@ def translate(
 
 
 @app.command()
+def combine(
+    files: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Outputs for one source, or n-best lists.")
+    ],
+    output: Annotated[
+        Path | None, output_option("FILE", "Write the consensus here, not to stdout.")
+    ] = None,
+    language: Annotated[
+        str | None, Option("--language", "-l", help="The outputs' language, or the pair.")
+    ] = None,
+) -> None:
+    """Make one output from several: for each line, the translation that the others agree with most.
+
+    mtkit combine a.txt b.txt c.txt -o combined.txt
+    """
+    from ..formats.text import join_lines
+    from ..training import combination
+
+    lines = combination.combine(files, output, language=language)
+    if output is None:
+        sys.stdout.write(join_lines(lines))
+
+
+@app.command()
 def baseline(
     models: Annotated[
         list[str], Argument(metavar="MODEL...", help=_MODELS, autocompletion=_model_names)
@@ -163,7 +187,7 @@ def baseline(
 ) -> None:
     """Train, translate the test source, and write the submission. Prints each file's path.
 
-    mtkit baseline transformer-subword --task t --minutes 5
+    mtkit baseline hybrid --task t --minutes 5
     mtkit baseline copy nearest smt --task t --submit
     """
     from ..training.tracks import can_run, run_baselines
