@@ -23,8 +23,8 @@ def demo(
         bool, Option("--no-serve", help="Stop after printing the ranking.")
     ] = False,
     minutes: Annotated[
-        float, Option(metavar="N", help="Training time that the three neural models share.")
-    ] = 1.75,
+        float, Option(metavar="N", help="Training time that the models with a network share.")
+    ] = 1.6,
     port: Port = None,
 ) -> None:
     """See it all work: build a small task, train every baseline, rank them, open the leaderboard.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from mtkit.baselines.folder import existing_model
-from mtkit.baselines.registry import MODELS, is_neural, model_module
+from mtkit.baselines.registry import model_module
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
@@ -23,6 +23,12 @@ from .grammar import generate
 
 TRACK = "bn-en"
 SIZES = {"test": 300, "dev": 100, "train": 6000}
+# In order of training, each with its share of the minutes. The first three take what they need.
+MODELS = {
+    **dict.fromkeys(("copy", "nearest", "smt"), 0),
+    **dict.fromkeys(("stacked-lstm", "bilstm-attention", "transformer-subword"), 0.21),
+    "hybrid": 0.37,
+}
 _MARKER_NAME = "DEMO.md"
 _HIDDEN_SCORES = re.compile(r'^show_scores = "published".*', re.MULTILINE)
 _ABOUT = (
@@ -32,22 +38,21 @@ _ABOUT = (
 
 
 def build_demo(folder: Path, minutes: float, say: Callable[[str], None] = print) -> Task:
-    """Make the demo task in `folder`; the neural models share `minutes` of training.
+    """Make the demo task in `folder`; the models with a network share `minutes` of training.
 
     A folder that holds an earlier demo is continued. Any other must be new or empty.
     """
     if not 0 < minutes < math.inf:
         raise InputError(f"`minutes={minutes:g}`: give a number above 0, such as 2 or 0.5.")
     task = _task(folder, say)
-    share = minutes / sum(map(is_neural, MODELS))
-    for model in reversed(MODELS):
+    for model, share in MODELS.items():
         model_module(model)  # Loading torch must not come out of the first model's time.
         started = time.monotonic()
-        budget = share if is_neural(model) else None
+        budget = share * minutes or None
         earlier = existing_model(folder / "runs" / TRACK / model)
         is_done = earlier is not None and earlier.finished and earlier.minutes == budget
         work = "Reusing" if is_done else "Training"
-        say(f"{work} {model}" + (f" for {60 * share:.0f} s" if budget and not is_done else ""))
+        say(f"{work} {model}" + (f" for {60 * budget:.0f} s" if budget and not is_done else ""))
         options: dict[str, Any] = {"minutes": budget, "overwrite": not is_done, "submit": True}
         [done] = run_baselines([model], task, folder / "runs", track=TRACK, **options)
         metric = task.rules.scoring.automatic_metric

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from mtkit.base.errors import InputError
-from mtkit.baselines import MODELS
 from mtkit.demo import flow
 from mtkit.demo.grammar import bangla_verb, english_verb, generate
 from mtkit.demo.lexicon import PRONOUNS, VERBS, Person, genitive
@@ -59,12 +58,12 @@ def test_the_demo_runs_twice(cli, tmp_path, monkeypatch):
     (tmp_path / "mine.txt").write_text("mine", encoding="utf-8")
     done = cli("demo", tmp_path, "--no-serve", "--minutes", 0.1)
     assert "Training" not in done.stderr
-    assert all(model in done.stdout for model in MODELS)
+    assert all(model in done.stdout for model in flow.MODELS)
     assert (tmp_path / "mine.txt").exists()
 
     systems = json.loads(results(task, caller=PUBLIC).render("json"))["systems"]
     scores = {system["name"]: system["scores"]["chrf"]["score"] for system in systems}
-    assert len(systems) == len(MODELS)
+    assert len(systems) == len(flow.MODELS)
     assert scores["smt"] > scores["nearest"] > scores["copy"]
 
     mine = tmp_path / "runs" / "submissions" / "smt_bn-en.txt"
