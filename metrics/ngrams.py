@@ -121,8 +121,8 @@ def count_all_matches(ids: np.ndarray, offsets: np.ndarray, orders: int) -> np.n
                 slot = _find(keys, mask, key)
                 keys[slot], slots[start], owners[start] = key, slot, segment
                 earlier[start], latest[slot] = latest[slot], start
-        for start in latest:
-            held = 0
+        for last in latest:
+            start, held = int(last), 0
             while start >= 0:
                 if not counts[owners[start]]:
                     holders[held] = owners[start]

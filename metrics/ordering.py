@@ -34,7 +34,7 @@ def _align(
             if ambiguous == longest:
                 break
             if other != word and hypothesis[other] == hypothesis[word]:
-                length, most = 1, min(longest, other + 1)
+                length, most = 1, min(int(longest), other + 1)
                 while length < most and hypothesis[other - length] == hypothesis[word - length]:
                     length += 1
                 ambiguous = max(ambiguous, length)

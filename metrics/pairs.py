@@ -32,7 +32,7 @@ class _Selection(Text):
         self._text, self._places = text, places
 
     @cached_property
-    def lines(self) -> list[str]:
+    def lines(self) -> list[str]:  # type: ignore[override]
         return [self._text.lines[place] for place in self._places]
 
     def lengths(self, steps: Steps) -> np.ndarray:

@@ -35,9 +35,9 @@ def _as_list(items: Any, name: str) -> list[Any]:
     raise InputError(f"{name}: expected a list of segments, not a {type(items).__name__}. {fix}")
 
 
-def _is_missing(value: Any) -> bool:
+def is_missing(value: Any) -> bool:
     """None, or what pandas makes of it: NaN or NA."""
-    return value is None or str(value) in ("nan", "<NA>")
+    return not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>"))
 
 
 def check_segments(segments: Iterable[str], name: str, *, limited: bool = True) -> list[str]:
@@ -48,7 +48,7 @@ def check_segments(segments: Iterable[str], name: str, *, limited: bool = True) 
     except TypeError:
         number, line = next(item for item in enumerate(lines, 1) if not isinstance(item[1], str))
         found, fix = f"a {type(line).__name__}", "Pass each segment as one untokenized string."
-        if _is_missing(line):
+        if is_missing(line):
             found, fix = str(line), "Pass '' where there is no translation, as .fillna('') does."
         elif isinstance(line, PathLike):
             fix = "For files, use mtkit.score_files."
@@ -73,7 +73,7 @@ def check_references(references: References, names: Sequence[str] | None = None)
     checked: list[list[str]] = []
     for name, file in zip(names, files, strict=True):
         given = _as_list(file, name)
-        given = [line if isinstance(line, str) or not _is_missing(line) else "" for line in given]
+        given = ["" if is_missing(line) else line for line in given]
         lines = check_segments(given, name)
         if checked and len(lines) != len(checked[0]):
             raise InputError(

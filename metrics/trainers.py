@@ -11,7 +11,7 @@ from mtkit.base.errors import InputError
 
 from .normalization import is_blank
 from .scorer import Scorer
-from .segments import MAX_SEGMENT_CHARACTERS, check_length
+from .segments import MAX_SEGMENT_CHARACTERS, check_segments, is_missing
 
 
 def compute_metrics(
@@ -28,16 +28,19 @@ def compute_metrics(
 
     So that training goes on, a segment with no reference is left out and an overlong text is cut.
     """
-    given = None if references is None else [[r] if isinstance(r, str) else r for r in references]
+    given = None if references is None else list(map(_present, references))
     sources = None if source is None else list(source)
     # A mistake in the options shows now, and not after the first epoch.
     names = list(Scorer(["."], source=sources and ["."], **options).metrics)
 
     def compute(evaluation: Any) -> dict[str, float]:
         hypotheses = _decode(tokenizer, evaluation.predictions)
-        nested = given or [[label] for label in _decode(tokenizer, evaluation.label_ids)]
-        nested = [[_cut(r) for r in each or () if r and not is_blank(r)] for each in nested]
-        check_length(hypotheses, "The trainer's output", [nested])
+        nested = given or list(map(_present, _decode(tokenizer, evaluation.label_ids)))
+        if {len(hypotheses), len(sources or nested)} != {len(nested)}:
+            raise InputError(
+                f"The trainer translated {len(hypotheses):,} segments. Give references, and any "
+                "source, with one entry for each."
+            )
         if not any(nested):
             return dict.fromkeys(names, math.nan)
         kept = sources and list(compress(sources, nested))
@@ -45,6 +48,15 @@ def compute_metrics(
         return scorer.score(map(_cut, compress(hypotheses, nested))).to_dict()
 
     return compute
+
+
+def _present(references: Any) -> list[str]:
+    """A segment's references, without those that are blank, None or NaN."""
+    several = isinstance(references, Iterable) and not isinstance(references, str)
+    texts = references if several else [references]
+    given = ["" if is_missing(text) else text for text in texts]
+    checked = check_segments(given, "references", limited=False)
+    return [_cut(text) for text in checked if not is_blank(text)]
 
 
 def _cut(text: str) -> str:

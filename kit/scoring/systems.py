@@ -75,9 +75,10 @@ def _evaluate(
     """`labels` names each reference and then each system in warnings."""
     lines = list(map(scorer.check, systems, names))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(scorer.score, systems, names))
-    texts = zip(labels, [*scorer.references, *lines], strict=True)
-    warnings = [label + doubt for label, text in texts for doubt in residue_doubts(text)]
+        scoring = pool.map(scorer.score, systems, names)
+        texts = zip(labels, [*scorer.references, *lines], strict=True)
+        warnings = [label + doubt for label, text in texts for doubt in residue_doubts(text)]
+        results = list(scoring)
     warnings += [
         f"{label}: {doubt}"
         for label, result in zip(labels[len(scorer.references) :], results, strict=True)

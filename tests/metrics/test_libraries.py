@@ -124,7 +124,9 @@ def test_unicode_form_no_longer_costs_a_bangla_system_its_point(read):
 def test_the_standard_tokens_are_sacrebleus_intl_on_the_padded_line(read):
     sides = read("wmt21*/system-outputs/*UEdin.bn"), read("wmt21*/references/*.bn")
     intl = sacrebleu.BLEU(tokenize="intl").tokenizer
-    hypotheses, references = ([intl(f" {normalize(line)} ") for line in side] for side in sides)
+    hypotheses, references = (
+        [intl(f" {normalize(line)} ".replace("\u09f7", "।")) for line in side] for side in sides
+    )
     assert score(*sides)["wer"].score == pytest.approx(100 * jiwer.wer(references, hypotheses))
 
 

@@ -64,10 +64,12 @@ def test_in_a_seq2seq_trainer(tokenizer, tmp_path):
 
 def test_references_come_nested_by_segment(tokenizer):
     # As many references as segments, which no check could tell from the transposed form.
-    compute = mtkit.compute_metrics(tokenizer, [["we wait", "the boat"], ["is late", None]])
+    compute = mtkit.compute_metrics(
+        tokenizer, [np.array(["we wait", "the boat"]), ["is late", None]]
+    )
     expected = mtkit.score(["the boat", "late"], [["we wait", "is late"], ["the boat", ""]])
     assert compute(prediction([[2, 3, 1], [5]])) == expected.to_dict()
-    with pytest.raises(InputError, match="has 1 segments, but the references have 2"):
+    with pytest.raises(InputError, match="translated 1 segments"):
         compute(prediction([[2]]))
 
 
