@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from .scoring.systems import score_files as score_files
     from .scoring.systems import score_systems as score_systems
     from .serving import serve as serve
+    from .submissions.imported_scores import import_scores as import_scores
     from .submissions.intake import check_file as check_file
     from .submissions.rescoring import rescore as rescore
     from .submissions.rescoring import verify as verify

@@ -170,16 +170,46 @@ def rescore(
     folder: Folder,
     track: OneTrack = None,
     everything: Annotated[bool, Option("--all", help="Also the runs that are up to date.")] = False,
+    from_copy: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="Take slow scores from this copy of the task; compute none."),
+    ] = None,
 ) -> None:
-    """Score the runs again after a change to the references or the scoring rules.
+    """Compute the scores that are pending, or that a change of references or rules has outdated.
 
     mtkit task rescore mytask
+    mtkit task rescore mytask --from-copy scored-on-gpu/mytask
     """
-    outcome = mtkit.rescore(folder, track, everything=everything)
-    for run, reason in outcome.set_aside:
-        print(f"Run {run.id} of {run.team} in {run.track} is set aside: {reason}.")
-    scope = f" of {track}" if track else ""
-    print(f"Runs rescored: {len(outcome.rescored):,}. Every score{scope} is up to date.")
+    outcome = mtkit.rescore(folder, track, everything=everything, from_copy=from_copy)
+    print(outcome.summary())
+    if failures := outcome.failures():
+        raise InputError("\n".join(failures))
+
+
+@app.command()
+def import_scores(
+    folder: Folder,
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="Tables with system, line and score, or WMT25's JSONL."),
+    ],
+    track: OneTrack = None,
+    metric: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A name for the scores, or which of a file's metrics to take."),
+    ] = None,
+    lower_is_better: Annotated[
+        bool | None, Option("--lower-is-better", help="The scores count errors, as MetricX's do.")
+    ] = None,
+) -> None:
+    """Give the test runs segment scores from elsewhere, such as MetricX, XCOMET or an LLM judge.
+
+    A system is a team, for its primary run, or "run 7". Lines count from 1.
+
+    mtkit task import-scores mytask metricx.tsv --track bn-en --metric MetricX --lower-is-better
+    """
+    options: dict[str, Any] = {"metric": metric, "lower_is_better": lower_is_better}
+    print(mtkit.import_scores(folder, files, track=track, **options))
 
 
 @app.command()

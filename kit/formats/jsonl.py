@@ -130,6 +130,14 @@ def _fields(keys: tuple[str, ...], languages: tuple[str, str]) -> list[tuple[str
 
 
 def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tuple[int, _Entry]]:
+    for place, entry in objects(name, data):
+        if isinstance(entry.get("translation"), dict):  # Hugging Face's, by language.
+            entry |= entry.pop("translation")
+        known = _fields(tuple(entry), languages)
+        yield place, {field: entry[key] for key, field in known if entry[key] is not None}
+
+
+def objects(name: str, data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line; or with its place, in a file that is one JSON array."""
     is_array = data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     if is_array and len(data) > MAX_ARRAY_BYTES:
@@ -143,10 +151,7 @@ def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tup
         for place, entry in enumerate(value, 1) if is_array else [(line, value)]:
             if not isinstance(entry, dict):
                 raise InputError(f"{name}, line {place}: this is not an object. {_FIX}")
-            if isinstance(entry.get("translation"), dict):  # Hugging Face's, by language.
-                entry |= entry.pop("translation")
-            known = _fields(tuple(entry), languages)
-            yield place, {field: entry[key] for key, field in known if entry[key] is not None}
+            yield place, entry
 
 
 def _parse(text: str, name: str, line: int) -> Any:

@@ -18,18 +18,15 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
     settings = scoring.settings(track.target_language)
     # People rate only a sample, so segments are always picked by a metric.
     metric = board.lead if board.lead.measure else board.metrics[scoring.automatic_metric]
-    path = track.reference_path("train")
+    statistics = access.statistics(task, track, caller, runs, *metric.stored)
+    path, test = track.reference_path("train"), track.test_set()
     return Systems(
         [run.label for run in runs],
-        [access.translation(task, caller, run) for run in runs],
-        {
-            metric.measure or metric.name: access.statistics(
-                task, track, caller, runs, *metric.stored
-            )
-        },
-        access.references(task, track, caller),
+        [test.scored_only(access.translation(task, caller, run)) for run in runs],
+        {metric.measure or metric.name: statistics},
+        list(map(test.scored_only, access.references(task, track, caller))),
         settings,
-        track.sources("test"),
+        test.scored.lines,
         track.source_language,
         lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
     )

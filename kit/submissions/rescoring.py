@@ -172,9 +172,8 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
         for run in runs:
-            fresh = check_scores(
-                scorer.scorer(scorer.rules.quick_metrics), stored_segments(task, run)
-            )
+            lines = scorer.test.scored_only(stored_segments(task, run))
+            fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
             checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
             systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
     if not systems:

@@ -1,13 +1,13 @@
 """A task folder: where its rules, its public text and its hidden references lie."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from ..base.atomic import write_text
 from ..base.errors import InputError, unknown
@@ -138,16 +138,23 @@ class Task:
         return cls.open(folder)
 
     def register(self, track: Track) -> Self:
-        """List a track in the rules, keeping the organizer's remarks and layout."""
-        import tomlkit
-
         if track.name in self.rules.tracks:
             return self
+        languages = {"source": track.source_language, "target": track.target_language}
+        return self.with_rule(("tracks", track.name), languages)
+
+    def with_rule(self, keys: Sequence[str], value: object) -> Self:
+        """Write one setting into the rules, keeping the organizer's remarks and layout."""
+        import tomlkit
+
         path = self.folder / RULES_FILE
         rules = tomlkit.parse(join_lines(split_lines(decode(read_bytes(path), str(path)))))
-        key = next((key for key in rules if key.lower() == "tracks"), "tracks")
-        tracks = rules.setdefault(key, tomlkit.table(is_super_table=True))
-        tracks[track.name] = {"source": track.source_language, "target": track.target_language}
+        table: Any = rules
+        for name in keys[:-1]:
+            key = next((key for key in table if key.lower() == name), name)
+            table.setdefault(key, {})
+            table = table[key]
+        table[keys[-1]] = value
         write_text(path, tomlkit.dumps(rules))
         return self.open(self.folder)
 

@@ -15,6 +15,7 @@ from mtkit.metrics.derived import Imported
 
 from ..base.hashing import digest
 from ..base.refusals import StaleScores
+from ..formats.testset import TestSet
 from ..store.connection import reading
 from ..store.queue import Job, with_attempts
 from ..store.runs import Run
@@ -31,26 +32,34 @@ _VERSIONS = re.compile(r"\|(alike|rules|revision):[^|]*")
 class TrackScorer:
     """One split's references under the task's scoring rules.
 
-    `part` indexes the segments that `show_scores = "partial"` reports on.
+    `part` indexes the scored segments that `show_scores = "partial"` reports on.
     """
 
     rules: Scoring
     settings: Settings
-    sources: list[str]
-    references: tuple[tuple[str, ...], ...]
+    test: TestSet
     part: np.ndarray
 
     @classmethod
     def of(cls, task: Task, track: Track, split: str) -> "TrackScorer":
-        rules, sources = task.rules.scoring_of(track.name), track.sources(split)
-        references = tuple(map(tuple, track.references(split)))
-        part = _part(task.seed("partial", track.name), len(sources), rules.partial_share)
-        return cls(rules, rules.settings(track.target_language), sources, references, part)
+        rules, test = task.rules.scoring_of(track.name), track.test_set(split)
+        part = _part(task.seed("partial", track.name), len(test.scored.lines), rules.partial_share)
+        return cls(rules, rules.settings(track.target_language), test, part)
+
+    @property
+    def sources(self) -> list[str]:
+        """All that a run translates, scored or not."""
+        return self.test.lines
+
+    @property
+    def references(self) -> list[list[str]]:
+        return self.test.references
 
     def scorer(self, metrics: Sequence[str] = ()) -> Scorer:
         """For some of the task's metrics, or all."""
         chosen = replace(self.settings, metrics=metrics or self.settings.metrics)
-        return _scorer(self.references, tuple(self.sources), chosen)
+        scored = self.test.scored
+        return _scorer(tuple(map(tuple, scored.references)), tuple(scored.lines), chosen)
 
     @property
     def signatures(self) -> dict[str, str]:
@@ -66,7 +75,8 @@ class TrackScorer:
         metrics: Sequence[str],
         progress: Callable[[float], None] | None = None,
     ) -> list[StoredScore]:
-        scores = self.scorer(metrics).score(hypotheses, progress=progress).scores if metrics else {}
+        lines = self.test.scored_only(hypotheses)
+        scores = self.scorer(metrics).score(lines, progress=progress).scores if metrics else {}
         return [
             StoredScore(
                 metric,
@@ -80,7 +90,7 @@ class TrackScorer:
         ]
 
     def imported(self, metric: str, scores: np.ndarray) -> StoredScore:
-        """From a score for each segment. These cannot be redone, so no rule is in their basis."""
+        """From each scored segment's score. These cannot be redone, so their basis has no rule."""
         basis = f"{self._text_basis}:{digest([scores.tobytes()])[:16]}"
         mean, rows = float(np.nanmean(scores)), pack(Imported.rows(scores))
         return StoredScore(metric, _imported_signature(metric), basis, mean, None, rows)
@@ -184,7 +194,7 @@ class TrackScorer:
 
     @cached_property
     def _text_hashes(self) -> tuple[str, str]:
-        references = ("\n".join(reference).encode() for reference in self.references)
+        references = ("\n".join(reference).encode() for reference in self.test.scored.references)
         return source_hash(self.sources), digest(references)
 
 

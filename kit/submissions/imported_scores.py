@@ -1,0 +1,239 @@
+"""Giving runs segment scores that were computed elsewhere, such as MetricX's or an LLM's."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import count, groupby
+from pathlib import Path
+
+import numpy as np
+
+from mtkit.metrics.registry import metric_key
+
+from ..base.errors import InputError, some, unknown
+from ..formats.documents import Layout, may_be
+from ..formats.scores import SegmentScore, read_scores
+from ..store.connection import reading, writing
+from ..store.runs import Run, select_runs
+from ..store.scores import StoredScore, save_scores
+from ..task import RULES_FILE, Task, Track
+from ..task.rules import AUTORANK, HUMAN
+from ..task.scoring import TrackScorer
+from ..task.teams import name_key
+
+_METRIC_NAME = re.compile(r"\w[\w .+/@()-]{0,59}")
+
+# By metric, and by the system as it is named.
+_Scores = dict[tuple[str, str], list[SegmentScore]]
+
+
+@dataclass(frozen=True)
+class ImportedScores:
+    """`runs` holds the runs that got scores, by track and metric."""
+
+    runs: dict[tuple[str, str], list[Run]]
+    remarks: list[str]
+
+    def __str__(self) -> str:
+        lines = [
+            f"{track}: {metric} scores of {len(runs):,} run{'s' * (len(runs) != 1)}."
+            for (track, metric), runs in self.runs.items()
+        ]
+        return "\n".join(lines + self.remarks)
+
+
+def import_scores(
+    task: Task | Path | str,
+    files: Iterable[Path | str] | Path | str,
+    *,
+    track: str | None = None,
+    metric: str | None = None,
+    lower_is_better: bool | None = None,
+) -> ImportedScores:
+    """Store the scores of all the files, or of none, and list their metrics in the task's rules.
+
+    `metric` names the scores of a file that names none, and else picks one of its metrics. A system
+    is a team, for its primary run, or `run N`. Importing again replaces a run's scores.
+    """
+    paths = [Path(files)] if isinstance(files, Path | str) else list(map(Path, files))
+    with Task.open(task).locked() as task:
+        found, remarks = _by_track(task, paths, track, metric)
+        titles = {metric_key(title): title for each in found.values() for title, _ in each}
+        titles |= {
+            name: title for name, title in task.rules.scoring.imports.items() if name in titles
+        }
+        if lower_is_better and len(titles) > 1:
+            raise InputError(
+                f"The files have several metrics: {some(titles.values())}. "
+                "Use `metric=` to name the one for which lower is better."
+            )
+        scores = [each for key in found for each in _stored(task, key, found[key], remarks)]
+        if not scores:
+            raise InputError("Every score in the files is null. Check the column of scores.")
+        for title in titles.values():
+            known = task.rules.scoring.imported.get(title, "higher")
+            better = known if lower_is_better is None else "lower" if lower_is_better else "higher"
+            task = task.with_rule(("scoring", "imported", title), better)
+            remarks.append(f"{title}: {better} is better.")
+        runs = defaultdict(list)
+        with writing(task) as database:
+            for run, score in scores:
+                save_scores(database, run.id, [score])
+                runs[run.track, titles[score.metric]].append(run)
+    for each in found:
+        remarks += _lacking(task, each, titles)
+    return ImportedScores(dict(runs), remarks)
+
+
+def _by_track(
+    task: Task, paths: list[Path], track: str | None, metric: str | None
+) -> tuple[dict[Track, _Scores], list[str]]:
+    """The scores that were asked for, and a remark on any others."""
+    found: dict[Track, _Scores] = defaultdict(lambda: defaultdict(list))
+    track_of, key = cache(partial(_track, task, track)), cache(metric_key)
+    pairs, metrics = set(), set()
+    for row in (row for path in paths for row in read_scores(path)):
+        if not (title := row.metric or (metric or "").strip()):
+            raise InputError(f"{row.place}: the file names no metric. Name it with `metric=`.")
+        if metric and key(title) != key(metric):
+            metrics.add(title)
+        elif chosen := track_of(row.pair):
+            found[chosen][title, row.system].append(row)
+        else:
+            pairs.add(row.pair)
+    remarks = [f"Scores for other tracks were passed over: {some(sorted(pairs))}."] if pairs else []
+    if metric and metrics and not found and not pairs:
+        raise unknown("metric", metric, sorted(metrics))
+    if not found:
+        raise InputError(" ".join(["The files hold no scores for this task.", *remarks]))
+    return found, remarks
+
+
+def _track(task: Task, chosen: str | None, pair: str) -> Track | None:
+    """WMT names a pair with its regions, as in en-bn_BD."""
+    if not pair:
+        return task.track(chosen)
+    tracks, languages = task.chosen_tracks(chosen), pair.partition("-")[::2]
+    fitting = [each for each in tracks if each.name == pair.lower()] or [
+        each for each in tracks if all(map(may_be, languages, each.languages))
+    ]
+    if len(fitting) > 1:
+        raise InputError(f"'{pair}' fits {some(t.name for t in fitting)}. Name one with `track=`.")
+    return next(iter(fitting), None)
+
+
+def _stored(
+    task: Task, track: Track, given: _Scores, remarks: list[str]
+) -> list[tuple[Run, StoredScore]]:
+    scorer = TrackScorer.of(task, track, "test")
+    with reading(task) as database:
+        runs = [run for run in select_runs(database, track.name, "test") if run.counts]
+        scorer.complete_scores(database, runs)
+    names = {
+        name_key(n): run for run in runs for n in (f"run {run.id}", f"{run.team} (run {run.id})")
+    }
+    names |= {name_key(run.team): run for run in runs if run.primary}
+    rows: dict[tuple[str, Run], list[SegmentScore]] = defaultdict(list)
+    for (title, system), each in given.items():
+        _check_name(scorer, title, each[0].place)
+        if name_key(system) not in names:
+            error = unknown("system", system, [run.label for run in runs])
+            raise InputError(f"{each[0].place}, for {track.name}: {error}")
+        rows[metric_key(title), names[name_key(system)]] += each
+    stored, nulls, lines = [], 0, _document_lines(scorer.test.layout)
+    for (metric, run), each in rows.items():
+        scores = _in_order(each, scorer.test.layout, lines)
+        nulls += int(np.isnan(scores).sum())
+        if not np.isnan(scores).all():
+            stored.append((run, scorer.imported(metric, scores)))
+    if nulls:
+        remarks.append(f"{track.name}: null scores, which are left out of the means: {nulls:,}.")
+    return stored
+
+
+def _check_name(scorer: TrackScorer, title: str, place: str) -> None:
+    if not _METRIC_NAME.fullmatch(title):
+        fix = "Use up to 60 letters, digits, spaces and .+-_/@()."
+        raise InputError(f"{place}: '{title[:80]}' cannot name a metric. {fix}")
+    if metric_key(title) in (*scorer.rules.metrics, HUMAN, AUTORANK):
+        raise InputError(
+            f"{place}: the task computes '{title}' itself. Give these scores another name, or "
+            f"take it out of `metrics` in {RULES_FILE}."
+        )
+
+
+def _document_lines(layout: Layout) -> dict[str, list[int]]:
+    """Each document's lines, from 0. WMT25's scores shorten `pair_#_domain_#_vid_X` to `X`."""
+    whole, short, numbers = {}, defaultdict(list), count()
+    for document in layout.documents:
+        whole[document.id] = [next(numbers) for _ in document.keys]
+        name = document.id.rpartition("_#_")[2]
+        for each in {name, name.removeprefix("vid_")}:
+            short[each].append(whole[document.id])
+    return {name: lines[0] for name, lines in short.items() if len(lines) == 1} | whole
+
+
+def _in_order(rows: list[SegmentScore], layout: Layout, lines: dict[str, list[int]]) -> np.ndarray:
+    """One system's score for each scored segment. Scores of the other segments are passed over."""
+    every = range(len(layout.is_scored))
+    found: dict[int, SegmentScore] = {}
+    surplus = []
+    for row in rows:
+        span = lines.get(row.document, []) if row.document else every
+        if not 1 <= row.number <= len(span):
+            surplus.append(row)
+        elif (first := found.setdefault(span[row.number - 1], row)) is not row:
+            raise InputError(
+                f"{row.place}: {row.system} has a second score for {_segment(row)}. "
+                f"The first is in {first.place}. Keep one."
+            )
+    problems = []
+    if surplus:
+        fix = (
+            "Check that the track was added with its documents' ids"
+            if surplus[0].document
+            else f"Its lines are 1 to {len(every):,}"
+        )
+        problems.append(
+            f"{surplus[0].place}: {rows[0].system} has scores for what is not in the test set: "
+            f"{some(map(_segment, surplus), 5)}. {fix}."
+        )
+    if missing := [line for line in layout.scored_lines if line not in found]:
+        problems.append(
+            f"{rows[0].place.rpartition(', line')[0]}: {rows[0].system} has no "
+            f"{rows[0].metric or 'score'} for {_spans(missing, layout)}. "
+            "Add a score for each segment, or null."
+        )
+    if problems:
+        raise InputError("\n".join(problems))
+    return np.array([found[line].score for line in layout.scored_lines])
+
+
+def _segment(row: SegmentScore) -> str:
+    return f"paragraph {row.number} of '{row.document}'" if row.document else f"line {row.number}"
+
+
+def _spans(lines: list[int], layout: Layout) -> str:
+    """Neighbours in one document are named together."""
+    names, is_flat = [], layout.is_flat
+
+    def document(line: int) -> str:
+        return "" if is_flat else f" (document '{layout.line_documents[line].id}')"
+
+    for (_, name), group in groupby(enumerate(lines), lambda at: (at[1] - at[0], document(at[1]))):
+        first, *rest = (line + 1 for _, line in group)
+        names.append((f"lines {first} to {rest[-1]}" if rest else f"line {first}") + name)
+    return some(names, 5)
+
+
+def _lacking(task: Task, track: Track, titles: dict[str, str]) -> list[str]:
+    with reading(task) as database:
+        runs = [run for run in select_runs(database, track.name, "test") if run.primary]
+        scores = TrackScorer.of(task, track, "test").valid_scores(database, runs)
+    return [
+        f"{track.name}: these primary runs have no {title} score: {some(teams)}."
+        for name, title in titles.items()
+        if (teams := [run.team for run in runs if name not in scores[run.id]])
+    ]
