@@ -5,14 +5,16 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from mtkit.human.results import human_results
 from mtkit.ranking.standings import Standings
 from mtkit.render.html import track_title
 from mtkit.render.standings import MAX_DOTS, progress, ranking_footer, ranking_table
 from mtkit.task import Task, access
+from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
 from .. import markup
-from ..rankings import standings
+from ..rankings import shared, standings
 from .controls import (
     choose_metric,
     choose_track,
@@ -63,7 +65,22 @@ def page(task: Task, caller: Caller) -> None:
         label = f"Reference {number}" if count > 1 else "Reference"
         downloads[label] = f"api/v1/tracks/{track.name}/references/{number}"
     st.html(ranking_footer(board, downloads))
+    if HUMAN in board.signatures:
+        _show_accuracy(task, board)
     show_progress(task, board)
+
+
+def _show_accuracy(task: Task, board: Standings) -> None:
+    panel = st.expander(
+        "How well each metric orders the systems", key="accuracy", on_change="rerun"
+    )
+    if panel.open:
+        human = shared(human_results, task, board.track)
+        with panel:
+            if human and (table := human.tables(anonymous=True).get("correlations")):
+                markup.table(table)
+            else:
+                markup.empty("Too few systems", "It takes two rated runs.")
 
 
 def show_progress(task: Task, board: Standings, teams: Sequence[str] = ()) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...formats.display.table import Cell, Column, Table
 from ...formats.text import decode, join_lines, read_bytes
+from ...human.results import human_results
 from ...ranking.results import Results, results
 from ...ranking.standings import Standings, standings
 from ...render.html import render, track_title
@@ -92,6 +93,7 @@ def _track_values(task: Task, official: Standings) -> dict[str, Any]:
         rated = replace(rated, signatures={HUMAN: rated.signatures[HUMAN]})
         if rated.ranked:
             unofficial[ranked_by(rated)] = ranking_table(rated, rated.ranked, task.rules)
+    human = human_results(task, official.track) if HUMAN in official.signatures else None
     # The page has the card's title already, and its sections belong under the page's own.
     text = decode(read_bytes(card), str(card)) if card.is_file() else ""
     body = text.partition("\n")[2] if text.startswith("# ") else text
@@ -100,6 +102,7 @@ def _track_values(task: Task, official: Standings) -> dict[str, Any]:
         "table": ranking_table(official, official.entries, task.rules),
         "footer": ranking_footer(official, _DOWNLOADS),
         "unofficial": unofficial,
+        "accuracy": human and human.tables(anonymous=True).get("correlations"),
         "matrix": Matrix.of(official, MAX_MATRIX_SYSTEMS) if len(official.ranked) > 1 else None,
         "card": body.replace("\n## ", "\n### "),
     }
