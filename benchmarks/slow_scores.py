@@ -62,10 +62,9 @@ def main():
             while waiting := states():
                 assert "failed" not in waiting, server.log.read_text("utf-8")
                 time.sleep(0.5)
-            print(
-                f"{name}: acknowledged in {taken:.2f} s, scored in {time.perf_counter() - begun:.1f}"
-                f" s; {encoded.stat().st_size - before} texts encoded, {len(texts - seen)} new"
-            )
+            scored, count = time.perf_counter() - begun, encoded.stat().st_size - before
+            print(f"{name}: acknowledged in {taken:.2f} s, scored in {scored:.1f} s")
+            print(f"  {count} texts encoded, {len(texts - seen)} new")
             seen |= texts
 
         upload(others[0])
