@@ -10,7 +10,7 @@ import mtkit
 
 from ..base.errors import InputError
 from .flags import with_flags
-from .options import OneTrack, OutputFormat, Place, TaskOption, is_url, token
+from .options import OneTrack, OutputFormat, Place, TaskOption, is_url, say, token
 
 app = Typer()
 
@@ -31,7 +31,7 @@ def check(
 
     mtkit check out.txt --task mytask --track bn-en
     """
-    chosen, split, lines = mtkit.check_file(task, file, track, phase)
+    chosen, split, lines = mtkit.check_file(task, file, track, phase, say)
     print(f"{file}: {lines:,} lines, ready to submit as a {split} run of {chosen.name}.")
 
 

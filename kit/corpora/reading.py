@@ -12,7 +12,7 @@ from ..formats.detection import detect
 from ..formats.documents import Key, Layout
 from ..formats.readers import read_dataset, read_pairs
 from ..formats.testset import NO_REFERENCE, blank_missing, mark_unscored, read_documents
-from ..formats.text import decode, drop_surplus_blanks, split_lines
+from ..formats.text import decode, drop_surplus_blanks, fit_lines, one_line, split_lines, unlisted
 from .cleaning import unreferenced
 from .corpus import Corpus
 from .file_sets import File, find_files
@@ -40,7 +40,7 @@ def read_corpus(
         else:
             text = decode(content, file.name)
             del content  # A large corpus is otherwise held three times over.
-            texts[file] = split_lines(text)
+            texts[file] = unlisted(split_lines(text))
             del text
     name = files[0].name if len(files) == 1 else str(data)
     if datasets and texts:
@@ -80,13 +80,9 @@ def _aligned(texts: dict[File, list[str]]) -> list[list[str]]:
     """The files at one length. Blank lines at the end of all of them are not segments."""
     lengths = {file: len(drop_surplus_blanks(lines, 0)) for file, lines in texts.items()}
     longest = max(lengths, key=lengths.__getitem__)
-    for file, lines in texts.items():
-        if len(lines) < lengths[longest]:
-            raise InputError(
-                f"{longest.name} has {lengths[longest]:,} lines, but {file.name} has "
-                f"{len(lines):,}. Give each source line one translation, on the same line."
-            )
-    return [lines[: lengths[longest]] for lines in texts.values()]
+    fix = "Give each source line one translation, on the same line."
+    count = lengths[longest]
+    return [fit_lines(file.name, lines, longest.name, count, fix) for file, lines in texts.items()]
 
 
 def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str]) -> Corpus:
@@ -97,7 +93,7 @@ def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str
         for version in dataset.having("ref", languages[1]):
             for key, text in dataset.segments(version.segments, layout).items():
                 if text and text != NO_REFERENCE and key in found:
-                    found[key].append(text)
+                    found[key].append(one_line(text))
     _require_few_references(name, max(map(len, found.values()), default=0))
     # Translators differ between documents, so each segment's references move up to fill gaps.
     references = [list(lines) for lines in zip_longest(*found.values(), fillvalue="")]

@@ -21,7 +21,7 @@ REASONS = {
     "wrong-script": "under a third of a side's letters are in its script",
     "length-ratio": "one side is over 3 times its expected length",
     "duplicate": "repeats an earlier pair",
-    "no-reference": "has no reference, or is a canary or in a test suite",
+    "no-reference": "has no reference",
     "leak": "holds a sentence of this track's test set",
     "other-track-leak": "holds a sentence of another track's test set",
     "other-part": "in another part of the test set",

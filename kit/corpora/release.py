@@ -6,6 +6,7 @@ import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from datetime import time
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..base.atomic import replacing
 from ..base.errors import InputError
 from ..base.hashing import digest
 from ..base.outputs import check_output
+from ..formats.jsonl import write_jsonl
 from ..task import RULES_FILE, Task, Track
 from ..task.access import may_read_sources
 from ..task.teams import PUBLIC
@@ -42,9 +44,11 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
         tests = [TrackTest.load(task, track) for track in task.tracks if track.has("test")]
         opened = may_read_sources(task, PUBLIC)
         texts, extras = _allowed(task, tests, opened)
+        documents = _whole_documents(task, texts)
         generated = {
             RULES_FILE: _public_rules(task),
-            "README.md": guide_text(task, list(texts)).encode(),
+            "README.md": guide_text(task, [*texts, *documents]).encode(),
+            **documents,
         }
         state = [version("mtkit").encode(), *generated.values()]
         state += (_stamp(name, path) for name, path in (texts | extras).items())
@@ -87,6 +91,19 @@ def _allowed(
             if split != "test" or track in published:
                 texts |= _named(track, track.reference_paths(split))
     return texts, extras
+
+
+def _whole_documents(task: Task, texts: dict[str, Path]) -> dict[str, bytes]:
+    """As JSONL too, the released sources that came so: their text file has no line breaks."""
+    files = {}
+    for track, split in product(task.tracks, ("dev", "test")):
+        if track.source_path(split) in texts.values() and track.ids_path(split).is_file():
+            source = track.source_text(split)
+            if source.layout.has_whole_documents:
+                version = source.layout.version("src", track.source_language, source.texts)
+                content = write_jsonl(source.layout, version, track.target_language)
+                files[f"public/{track.name}/source.{split}.jsonl"] = content.encode()
+    return files
 
 
 def _named(track: Track, paths: list[Path]) -> dict[str, Path]:

@@ -158,8 +158,10 @@ def _read(
             corpus = cleaning.clean(Corpus.pairs(corpora), keep, record)
         else:
             corpus = laid_out(corpus, languages, documents if split == "test" else None)
-            if (split == "dev" or skip_unreferenced) and not corpus.is_scored.all():
-                corpus = record.drop(corpus, split, "no-reference", ~corpus.is_scored)
+            if (split == "dev" or skip_unreferenced) and (
+                rows := cleaning.unreferenced(corpus)
+            ).any():
+                corpus = record.drop(corpus, split, "no-reference", rows)
         splits[split] = corpus
     return splits
 

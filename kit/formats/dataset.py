@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from ..base.errors import InputError, over_limit
 from ..base.languages import language_name
-from .documents import WHOLE, Document, Key, Layout, Role, Version, describe, may_be
-from .text import one_line, split_document
+from .documents import WHOLE, Document, Key, Layout, Role, Version, describe, may_be, stated_pair
+from .text import one_line, paragraph, split_document
 
 MAX_SEGMENTS = 1_000_000
 MAX_VERSIONS = 10_000
@@ -53,6 +53,8 @@ class Dataset:
         found = [version for version in self.versions.values() if version.role == role]
         if wanted := [version for version in found if may_be(version.language, language)]:
             return wanted
+        if mistyped := [version for version in found if _is_no_language(version.language)]:
+            return mistyped
         where = f" in {language_name(language)}" if language else ""
         stated = ", ".join(sorted({version.language for version in found}))
         raise InputError(
@@ -61,25 +63,41 @@ class Dataset:
         )
 
     def segments(self, given: dict[Key, str], layout: Layout) -> dict[Key, str]:
-        """Each segment on one line, with whole documents cut as the layout cuts them."""
+        """Whole documents are cut as the layout cuts them. Only their segments keep line breaks."""
         documents = {document.id: document for document in layout.documents}
         segments = {}
         for key, text in given.items():
             if key[1] != WHOLE or key[0] not in documents:
                 segments[key] = one_line(text)
                 continue
-            keys = documents[key[0]].keys
+            document = documents[key[0]]
+            keys = document.keys
             parts = split_document(text, len(keys))
             if len(parts) != len(keys):
-                raise InputError(
-                    f"{self.name}: document '{key[0]}' has {len(parts)} paragraphs, and its source "
-                    f"has {len(keys)}. Give one line of translation for each line of the source."
-                )
-            segments.update(zip(keys, parts, strict=True))
+                if any(segment not in document.unscored for _, segment in keys):
+                    raise InputError(
+                        f"{self.name}: document '{key[0]}' has {len(parts)} paragraphs, and its "
+                        f"source has {len(keys)}. Keep one blank line between paragraphs, as the "
+                        "source does, and none inside one."
+                    )
+                parts = [paragraph(text), *[""] * (len(keys) - 1)]
+            segments.update(
+                zip(keys, parts if document.separator else map(one_line, parts), strict=True)
+            )
         return segments
+
+    def require_one_pair(self) -> None:
+        documents = self.documents.values()
+        pairs = {stated_pair(each.id) or each.attributes.get("tgt_lang", "") for each in documents}
+        if len(stated := sorted(pairs - {""})) > 1:
+            raise InputError(
+                f"{self.name} holds several pairs ({', '.join(stated[:9])}). Name one in full, "
+                "with its script or region, or keep only its lines."
+            )
 
     def source(self, language: str) -> tuple[Layout, list[str]]:
         """The documents that have a source in this language, and their segments."""
+        self.require_one_pair()
         layout, versions = self.layout, self.having("src", language)
         sourced = {key[0] for version in self.having("src") for key in version.segments}
         if id := next((id for id in self.documents if id not in sourced), None):
@@ -89,4 +107,10 @@ class Dataset:
         # A segment is listed again for a source in another language, or on its own line in JSONL.
         firsts = {key: place for place, key in reversed(list(enumerate(keys))) if key in segments}
         layout = layout.select(firsts.get(key) == place for place, key in enumerate(keys))
-        return layout, [segments[key] for key in layout.keys]
+        texts = [segments[key] for key in layout.keys]
+        return layout.with_breaks(texts), [text.replace("\n", " ") for text in texts]
+
+
+def _is_no_language(tag: str) -> bool:
+    """Such as `us` or `cz`. Every true code of two letters has a name."""
+    return len(tag) == 2 and language_name(tag) == tag

@@ -43,4 +43,6 @@ def detect(name: str, data: bytes) -> Format:
         return "xml"
     if re.match(rb'(?:\[\s*)?\{\s*"\w+"\s*:', head):
         return "jsonl"
+    if re.match(rb'\[ *"', head) and format_by_name(name) == "jsonl":
+        return "text"  # Lists of strings have no ids.
     return format_by_name(name)

@@ -4,16 +4,17 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Literal, Self
 
 from ..base.errors import InputError
-from ..base.languages import language_code
+from ..base.languages import language_code, names_language
 from ..base.versions import read_json
 
-# Format 2 can mark segments as not scored.
+# Format 2 added `unscored` and `breaks`.
 FORMAT = 2
 
 # A document's id and a segment's id. The segment's is WHOLE where one text holds a document.
@@ -32,6 +33,8 @@ class Document:
     collection: str = ""
     separator: str = ""  # What joins the segments, if the document came as one text.
     unscored: list[str] = field(default_factory=list)  # Segments that are only collected.
+    # By segment, where its source has a line break. The text file has a space there.
+    breaks: dict[str, list[int]] = field(default_factory=dict)
 
     @property
     def domain(self) -> str:
@@ -67,12 +70,20 @@ class Version:
 
 @lru_cache(maxsize=256)
 def may_be(tag: str, language: str) -> bool:
-    """False only if the tag names another language. Files often say `any`, or nothing."""
-    first = re.split("[-_]", tag.strip().lower())[0]
+    """False only if the tag names another language or script. Files often say `any`, or nothing."""
+    code, *rest = re.split("[-_]", tag.strip().lower())
+    script = [part for part in rest[:1] if len(part) == 4]
     try:
-        return first in ("any", "und", "un") or language_code(first) == language_code(language)
+        language_code(code), language_code(language)
     except InputError:
         return True
+    return code in ("any", "und", "un") or names_language("_".join([code, *script]), language)
+
+
+def stated_pair(document_id: str) -> str:
+    """WMT25's ids begin with their pair, as in `en-is_IS_#_news_#_ferry`."""
+    pair, *rest = document_id.split("_#_")
+    return pair if len(rest) > 1 and "-" in pair else ""
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,7 @@ class Layout:
     documents: list[Document]
 
     @classmethod
+    @lru_cache(maxsize=16)
     def numbered(cls, dataset: str, count: int) -> Self:
         """For text that came without ids: each line's id is its number."""
         return cls(dataset, [Document(str(number)) for number in range(1, count + 1)])
@@ -100,6 +112,13 @@ class Layout:
                 "Restore the source file, or add the track again."
             )
         return layout
+
+    @classmethod
+    def beside(cls, text: Path, count: int, *, needed: bool = False) -> "Layout | None":
+        """That of a task's text. Unless it is `needed`, the text may be cut to another length."""
+        with suppress(*(() if needed else (InputError,))):
+            return cls.read(text.with_suffix(".ids.json"), count)
+        return None
 
     def to_json(self) -> str:
         documents = [{k: v for k, v in vars(each).items() if v} for each in self.documents]
@@ -131,8 +150,25 @@ class Layout:
         """Whether a document's id is enough to name a segment."""
         return all(len(document.keys) == 1 for document in self.documents)
 
+    @property
+    def has_whole_documents(self) -> bool:
+        """Whether it came as WMT25's JSONL does."""
+        return any(document.separator for document in self.documents)
+
     def version(self, role: Role, language: str, lines: Sequence[str], name: str = "") -> Version:
         return Version(role, language, name, dict(zip(self.keys, lines, strict=True)))
+
+    def with_breaks(self, texts: Sequence[str]) -> Self:
+        """With a note of where these sources, one for each line, have their line breaks."""
+        breaks: dict[str, dict[str, list[int]]] = {}
+        for (document, segment), text in zip(self.keys, texts, strict=True):
+            if "\n" in text:
+                places = [match.start() for match in re.finditer("\n", text)]
+                breaks.setdefault(document, {})[segment] = places
+        documents = [
+            replace(d, breaks=breaks[d.id]) if d.id in breaks else d for d in self.documents
+        ]
+        return replace(self, documents=documents)
 
     def select(self, keep: Iterable[bool]) -> Self:
         """The layout of the lines that are kept."""
@@ -157,6 +193,20 @@ class SourceText:
     languages: tuple[str, str]
     lines: list[str]
     layout: Layout
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """The lines as they were written, with the line breaks inside their paragraphs."""
+        texts = list(self.lines)
+        for line, document in enumerate(self.layout.line_documents):
+            if places := document.breaks.get(self.layout.keys[line][1]):
+                characters = list(texts[line])
+                # A correction to the text file can have moved them.
+                if all(characters[place : place + 1] == [" "] for place in places):
+                    for place in places:
+                        characters[place] = "\n"
+                    texts[line] = "".join(characters)
+        return texts
 
 
 def plain_id(id: object) -> str:

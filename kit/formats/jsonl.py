@@ -1,6 +1,7 @@
 """WMT's JSONL (2025 onward): each line is a whole document, or one sentence with its id."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from ..base.errors import InputError, over_limit
 from .dataset import Dataset, Label
 from .delimited import Rows
-from .documents import WHOLE, Document, Layout, Role, Version, may_be, plain_id
+from .documents import WHOLE, Document, Layout, Role, Version, may_be, plain_id, stated_pair
 from .headings import meaning
 from .table import heading
 from .text import decode, one_line, require_few_lines, split_document, stream_lines
@@ -26,7 +27,7 @@ _Entry = dict[str, Any]
 
 
 def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -> Dataset:
-    """One file can hold many language pairs: lines for other target languages are passed over."""
+    """One file can hold many language pairs: lines for the others are passed over."""
     require_few_lines(name, data, limit)
     dataset = Dataset(name, positional=True)
     segments = 0
@@ -34,8 +35,8 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
     others = set()
     for count, (line, entry) in enumerate(_entries(name, data, languages), 1):
         source, target = _languages(entry)
-        if not may_be(target, languages[1]):
-            others.add(target)
+        if not all(map(may_be, (source, target), languages)):
+            others.add(f"{source}-{target}".strip("-"))
             continue
         texts = _texts(entry, source, languages[1], name, line)
         dataset.id = str(entry.get("dataset_id") or dataset.id)
@@ -46,8 +47,11 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
         )
         for label, text in texts:
             dataset.add(label, (id, segment), text, line)
-        attributes = {"domain": str(entry["domain"])} if entry.get("domain") else {}
         collection = str(entry.get("collection_id") or "")
+        domain = str(entry.get("domain") or (id.split("_#_")[1] if stated_pair(id) else ""))
+        attributes = {"domain": domain} if domain else {}
+        if collection.lower().startswith("testsuite"):
+            attributes["testsuite"] = domain or "suite"
         document = dataset.documents.setdefault(id, Document(id, [[]], attributes, collection))
         if whole.setdefault(id, segment == WHOLE) != (segment == WHOLE):
             problem = f"document '{id}' is given both whole and by \"seg_id\". Keep one form."
@@ -59,18 +63,18 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
         else:
             first = texts[0][1]
             parts = len(split_document(first))
-            # A reference with other line breaks than its source can only be scored whole.
+            # A reference with other paragraphs than its source can only be scored whole.
             references = (text for label, text in texts if label[0] == "ref")
             if any(len(split_document(text, parts)) != parts for text in references):
                 parts = 1
             segments += parts
             document.paragraphs = [[str(number)] for number in range(1, parts + 1)]
-            document.separator = "\n\n" if "\n\n" in first.replace("\r", "") else "\n"
+            document.separator = "\n\n"
             document.attributes |= {"tgt_lang": target} if target else {}
         if max(count, segments) > limit:
             raise over_limit(name, f"{limit:,} segments", "Split it.")
     if not dataset.documents:
-        found = f' Its "tgt_lang" is {", ".join(sorted(others)[:9])}.' if others else ""
+        found = f" They are for {', '.join(sorted(others)[:9])}." if others else ""
         raise InputError(f"{name} has no lines to read.{found} Check that it is the right file.")
     return dataset
 
@@ -89,13 +93,17 @@ def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
         parts = split_document(source) if "\n" in source else [source]
         for target in targets or [""]:
             if len(parts) > 1 and len(found := split_document(target, len(parts))) == len(parts):
-                yield from ((line, list(pair)) for pair in zip(parts, found, strict=True))
+                yield from (
+                    (line, list(map(one_line, pair))) for pair in zip(parts, found, strict=True)
+                )
             else:
                 yield line, [one_line(source), one_line(target)]
 
 
 def _languages(entry: _Entry) -> tuple[str, str]:
-    return str(entry.get("src_lang", "")), str(entry.get("tgt_lang", ""))
+    """WMT25's published outputs name them only in the id."""
+    source, _, target = stated_pair(str(entry.get("doc_id", ""))).partition("-")
+    return str(entry.get("src_lang", source)), str(entry.get("tgt_lang", target))
 
 
 def _texts(
@@ -170,22 +178,28 @@ def _parse(text: str, name: str, line: int) -> Any:
     return value
 
 
-def write_jsonl(layout: Layout, version: Version) -> str:
-    """A system's output, in the shape that its source came in."""
+def write_jsonl(layout: Layout, version: Version, target_language: str, **fields: str) -> str:
+    """The source or a system's output, in the shape that the source came in."""
     entries: list[dict[str, str]] = []
-    flat = layout.is_flat
+    is_source = version.role == "src"
+    field = "src_text" if is_source else "hypothesis"
     for document in layout.documents:
         texts = [version.segments[key] for key in document.keys]
-        language = document.attributes.get("tgt_lang", version.language)
+        language = document.attributes.get("tgt_lang", target_language)
         common = {"doc_id": document.id, "tgt_lang": language}
+        if is_source:
+            about = {"collection_id": document.collection, "domain": document.domain}
+            common |= {"src_lang": version.language} | {k: v for k, v in about.items() if v}
         if document.separator:
-            entries.append(common | {"hypothesis": document.separator.join(texts)})
-        elif flat:
+            # Inside a paragraph, a blank line would start another.
+            texts = [re.sub("\n+", "\n", text) if texts[1:] else text for text in texts]
+            entries.append(common | {field: document.separator.join(texts)})
+        elif layout.is_flat and not is_source:
             entries.append({"sent_id": document.id, "tgt_lang": language, "pred": texts[0]})
         else:
             entries += (
-                common | {"seg_id": segment, "hypothesis": text}
+                common | {"seg_id": segment, field: text}
                 for (_, segment), text in zip(document.keys, texts, strict=True)
             )
-    lines = (json.dumps({"dataset_id": layout.dataset} | e, ensure_ascii=False) for e in entries)
-    return "".join(line + "\n" for line in lines)
+    fields = {"dataset_id": layout.dataset} | fields
+    return "".join(json.dumps(fields | entry, ensure_ascii=False) + "\n" for entry in entries)

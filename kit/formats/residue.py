@@ -73,11 +73,18 @@ _TIMES_PUBLIC = 3
 
 
 def residue_doubts(
-    lines: list[str], sources: Sequence[str] = (), public: Sequence[str] = ()
+    lines: list[str],
+    sources: Sequence[str] = (),
+    public: Sequence[str] = (),
+    numbers: Sequence[int] = (),
 ) -> list[str]:
-    """A few such lines are no fault: systems learn them from their data, or copy the source's."""
+    """A few such lines are no fault: systems learn them from their data, or copy the source's.
+
+    `numbers` are the lines' own, where they are only some of a file's.
+    """
     text, sources = "\n".join(lines), sources or [""] * len(lines)
-    doubts = _numbering_doubts(lines, sources)
+    numbers = numbers or range(1, len(lines) + 1)
+    doubts = _numbering_doubts(lines, sources, numbers)
     for residue in _RESIDUES:
         # In English, a wrong encoding can touch only the few lines that are not plain ASCII.
         exposed = len(lines) - sum(map(str.isascii, lines)) if residue is _MOJIBAKE else len(lines)
@@ -86,7 +93,7 @@ def residue_doubts(
             continue
         search = re.compile(residue.pattern).search
         found = [
-            (index + 1, match)
+            (numbers[index], match)
             for index, line in enumerate(lines)
             if (match := search(line)) and not search(sources[index])
         ]
@@ -103,13 +110,15 @@ def residue_doubts(
     return doubts
 
 
-def _numbering_doubts(lines: list[str], sources: Sequence[str]) -> list[str]:
+def _numbering_doubts(
+    lines: list[str], sources: Sequence[str], numbers: Sequence[int]
+) -> list[str]:
     """Lines that start with their own number, counted from 0 or 1, where the source's do not."""
     numbered = [
-        index + 1
+        numbers[index]
         for index, line in enumerate(lines)
         if (match := _LEADING_NUMBER.match(line))
-        and int(match[1]) - index in (0, 1)
+        and numbers[index] - int(match[1]) in (0, 1)
         and not _LEADING_NUMBER.match(sources[index])
     ]
     if len(numbered) <= max(2, len(lines) / 2):

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..base.errors import InputError
 from .documents import Document, Layout, SourceText
-from .text import drop_surplus_blanks, read_lines
+from .text import fit_lines, read_lines
 
 # What WMT's tools write for a missing reference, and how its first line marks a test set.
 NO_REFERENCE = "NO TRANSLATION AVAILABLE"
@@ -53,12 +53,8 @@ def blank_missing(references: list[str]) -> list[str]:
 
 def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[Document]:
     """WMT's `.docs` file, for segments with these ids. One that is blank is given its number."""
-    lines = drop_surplus_blanks(read_lines(path), 0)
     fix = "Write a domain, a tab and a document's id for each line of the source."
-    if len(lines) != len(segments):
-        raise InputError(
-            f"{path} has {len(lines):,} lines, but {test_name} has {len(segments):,}. {fix}"
-        )
+    lines = fit_lines(path, read_lines(path), test_name, len(segments), fix)
     documents: dict[str, Document] = {}
     done = 0
     for fields, group in groupby(tuple(map(str.strip, line.strip().split("\t"))) for line in lines):

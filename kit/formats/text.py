@@ -2,10 +2,13 @@
 
 import gzip
 import io
+import json
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -84,6 +87,16 @@ def split_lines(text: str) -> list[str]:
     return [line.rstrip("\r") for line in lines] if "\r" in text else lines
 
 
+def unlisted(lines: list[str]) -> list[str]:
+    """If each line is a JSON list of strings, as in WAT, the text inside them. Else the lines."""
+    if all(line.lstrip().startswith(('["', '[ "', "[]")) for line in filter(str.strip, lines)):
+        with suppress(ValueError, TypeError, RecursionError):
+            texts = [one_line(" ".join(json.loads(line.strip() or "[]"))) for line in lines]
+            "".join(texts).encode()  # Half a surrogate pair fails here.
+            return texts
+    return lines
+
+
 def read_lines(path: Path) -> list[str]:
     return split_lines(decode(read_bytes(path), file_name(path)))
 
@@ -120,14 +133,29 @@ def one_line(text: str) -> str:
     return " ".join(filter(None, map(str.strip, lines)))
 
 
+def paragraph(text: str) -> str:
+    """The text with its line breaks as LF, and no space around them."""
+    return "\n".join(map(one_line, text.strip().split("\n")))
+
+
 def split_document(text: str, count: int | None = None) -> list[str]:
-    """A whole document's segments: its lines, read so that there are `count` if possible."""
+    """A whole document's segments: the paragraphs between its blank lines, as WMT25 has them.
+
+    Where that does not give `count` segments and its single lines do, they are taken instead.
+    """
     if count == 1 or not text.strip():
-        return [one_line(text)] * (count or 1)
+        return [paragraph(text)] * (count or 1)
     text = text.replace("\r\n", "\n")
-    lines = [line.strip() for line in text.split("\n") if line.strip()]
-    readings = (lines, text.split("\n\n"), text.split("\n"))
-    return [one_line(part) for part in next((r for r in readings if len(r) == count), lines)]
+    readings = []
+    for parts in text.split("\n\n"), text.split("\n"):
+        readings += [list(filter(str.strip, parts)), parts]
+    return list(map(paragraph, next((r for r in readings if len(r) == count), readings[0])))
+
+
+def line_by_line(translate: Callable[[list[str]], list[str]], segments: list[str]) -> list[str]:
+    """Translate each line of a paragraph by itself, and keep its line breaks."""
+    lines = iter(translate([line for segment in segments for line in segment.split("\n")]))
+    return ["\n".join(islice(lines, segment.count("\n") + 1)) for segment in segments]
 
 
 def drop_surplus_blanks(lines: list[str], expected: int) -> list[str]:
@@ -136,6 +164,17 @@ def drop_surplus_blanks(lines: list[str], expected: int) -> list[str]:
     while end > expected and not lines[end - 1].strip():
         end -= 1
     return lines[:end]
+
+
+def fit_lines(name: object, lines: list[str], other: object, count: int, fix: str) -> list[str]:
+    """A file's lines, which must be as many as the `count` of another. Blank ones may follow."""
+    lines = drop_surplus_blanks(lines, count)
+    if len(lines) != count:
+        raise InputError(
+            f"{name} has {len(lines):,} line{'s' * (len(lines) != 1)}, but {other} has "
+            f"{count:,}. {fix}"
+        )
+    return lines
 
 
 def join_lines(lines: Iterable[str]) -> str:

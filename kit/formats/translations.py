@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import compress
+from operator import or_
 from pathlib import Path
 
 from ..base.atomic import write_text
@@ -10,18 +12,22 @@ from ..base.errors import InputError
 from .archive import only_member, suffix_of
 from .dataset import Dataset
 from .detection import detect, format_by_name
-from .documents import WHOLE, Key, Layout, SourceText, Version, describe, may_be
+from .documents import WHOLE, Key, Layout, SourceText, Version, describe, may_be, stated_pair
 from .jsonl import write_jsonl
 from .readers import read_dataset
 from .table import write_table
+from .testset import is_canary
 from .text import (
     MAX_FILE_BYTES,
     decode,
+    drop_surplus_blanks,
     file_name,
     one_line,
+    paragraph,
     read_bytes,
     require_few_lines,
     split_lines,
+    unlisted,
     write_lines,
 )
 from .wmt import write_sgml, write_xml
@@ -34,7 +40,10 @@ _FIRST_CELL = re.compile(r"([^\t,;|]{1,200}+)(?:[\t,;]|\|(?!\|))")
 
 
 def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
-    """One translation for each line of the source. Plain text comes back as it is, uncounted."""
+    """One translation for each line of the source. Plain text comes back as it is, uncounted.
+
+    Segments that are not scored may be left out, and are then blank.
+    """
     name, data = only_member(name, data, MAX_RUN_BYTES)
     format, layout = detect(name, data), source.layout
     if format == "text":
@@ -42,18 +51,35 @@ def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
         lines = split_lines(decode(data, name))
         # Scoring "17<tab>text" as text would give a wrong score and no complaint.
         if not _has_id_column(lines, source):
-            return lines
+            is_listed = unlisted(source.lines) != source.lines  # Then the references are too.
+            return _with_gaps(lines if is_listed else unlisted(lines), source)
     limits = (MAX_RUN_SEGMENTS, MAX_RUN_BYTES)
     dataset = read_dataset(name, data, format, source.languages, role="hyp", limits=limits)
     segments = _only_system(dataset, source.languages[1])
     if dataset.positional:
-        return _as_they_stand(name, segments, layout)
-    # A test suite has no references, so a track may have left it out.
-    suites = {id for id, each in dataset.documents.items() if "testsuite" in each.attributes}
-    suites -= {document.id for document in layout.documents}
-    return _in_order(
-        dataset, {k: text for k, text in segments.items() if k[0] not in suites}, layout
-    )
+        return _as_they_stand(name, segments, source)
+    # A file can hold other pairs, and test suites that the track left out.
+    ids = {document.id for document in layout.documents}
+    pairs = {"", *map(stated_pair, ids)}
+    others = {
+        id
+        for id, document in dataset.documents.items()
+        if id not in ids and (document.suite or (len(pairs) > 1 and stated_pair(id) not in pairs))
+    }
+    return _in_order(dataset, {k: v for k, v in segments.items() if k[0] not in others}, layout)
+
+
+def _with_gaps(lines: list[str], source: SourceText) -> list[str]:
+    """Blank lines for the test suites, if a run without ids has left them all out."""
+    is_scored = source.layout.is_scored
+    if len(lines) >= len(is_scored) or all(is_scored):
+        return lines
+    with_canary = list(map(or_, is_scored, map(is_canary, source.lines)))
+    for present in with_canary, is_scored:
+        if len(fitted := drop_surplus_blanks(lines, sum(present))) == sum(present):
+            given = iter(fitted)
+            return [next(given) if is_present else "" for is_present in present]
+    return lines
 
 
 def translate_file(
@@ -64,16 +90,20 @@ def translate_file(
     target_language: str,
     source_language: str = "",
 ) -> None:
-    """Translate a source in any format, keeping its ids. A track's text has them beside it."""
+    """Translate a source in any format, keeping its ids. A track's text has them beside it.
+
+    `translate` is given the segments, which hold line breaks where the source's paragraphs do.
+    """
     check_output_name(output)
     name, data = only_member(file_name(source), read_bytes(source), MAX_FILE_BYTES)
     format = detect(name, data)
     if format == "text":
-        lines = split_lines(decode(data, name))
-        if format_by_name(output.name) == "text":
+        lines = unlisted(split_lines(decode(data, name)))
+        needs_ids = format_by_name(output.name) != "text"
+        layout = Layout.beside(source, len(lines), needed=needs_ids)
+        if not layout and not needs_ids:
             write_lines(output, translate(lines))
             return
-        layout = Layout.read(source.with_suffix(".ids.json"), len(lines))
         layout = layout or Layout.numbered("", len(lines))
     else:
         dataset = read_dataset(name, data, format, (source_language, target_language), role="src")
@@ -82,7 +112,8 @@ def translate_file(
         source_language = source_language if stated in ("", "any") else stated
     stem = "test" if str(source) == "-" else source.stem
     layout = replace(layout, dataset=layout.dataset or stem)
-    hypothesis = layout.version("hyp", target_language, translate(lines), system)
+    texts = SourceText((source_language, target_language), lines, layout).texts
+    hypothesis = layout.version("hyp", target_language, translate(texts), system)
     _write(output, layout, layout.version("src", source_language, lines), hypothesis)
 
 
@@ -124,21 +155,22 @@ def _only_system(dataset: Dataset, language: str) -> dict[Key, str]:
     return systems[0].segments
 
 
-def _as_they_stand(name: str, given: dict[Key, str], layout: Layout) -> list[str]:
+def _as_they_stand(name: str, given: dict[Key, str], source: SourceText) -> list[str]:
     """Rows with no ids, or with only pandas' index from 0, are in the order of the source."""
-    ids = [document.id for document in layout.documents]
+    ids = [document.id for document in source.layout.documents]
     numbers = [number for number, _ in given]
     if numbers[0] == "0" and numbers != ids and set(numbers) == set(ids):
         raise InputError(
             f"{name}: the unnamed first column could be the source's ids, or could count the rows. "
             "Head it 'id', or remove it."
         )
-    if len(given) != len(layout.keys):
+    lines = _with_gaps(list(map(one_line, given.values())), source)
+    if len(lines) != len(source.layout.keys):
         raise InputError(
-            f"{name} has no ids, and {len(given):,} translations for {len(layout.keys):,} source "
+            f"{name} has no ids, and {len(given):,} translations for {len(source.lines):,} source "
             "segments. An empty row does not count: give each translation its id."
         )
-    return list(map(one_line, given.values()))
+    return lines
 
 
 def _in_order(dataset: Dataset, given: dict[Key, str], layout: Layout) -> list[str]:
@@ -147,16 +179,18 @@ def _in_order(dataset: Dataset, given: dict[Key, str], layout: Layout) -> list[s
         given = {(segment, WHOLE): text for (_, segment), text in given.items()}
     # Each way to name the lines, in their order. XML needs numbers for its segments.
     namings = [keys, [key for document in layout.documents for key in document.numbered.keys]]
-    if given.keys() != {(document.id, WHOLE) for document in layout.documents}:
+    whole = {(document.id, WHOLE) for document in layout.documents}
+    if not whole >= given.keys() >= {(keys[line][0], WHOLE) for line in layout.scored_lines}:
         # One column of ids: the segments' own if they are unique, or else line numbers.
         namings.append([(segment, WHOLE) for _, segment in keys])
         if keys == counted or not layout.is_flat:
             namings += [counted, *([(str(n + k), WHOLE) for n in range(len(keys))] for k in (1, 0))]
     for naming in namings:
-        if len(given) == len(naming) and given.keys() == set(naming):
-            return [one_line(given[key]) for key in naming]
+        names, needed = set(naming), compress(naming, layout.is_scored)
+        if len(names) == len(keys) and given.keys() <= names and all(k in given for k in needed):
+            return [one_line(given.get(key, "")) for key in naming]
     segments = dataset.segments(given, layout)
-    missing = [key for key in keys if key not in segments]
+    missing = [key for key in compress(keys, layout.is_scored) if key not in segments]
     surplus = sorted(segments.keys() - set(keys))
     if missing or surplus:
         problems = [
@@ -169,18 +203,20 @@ def _in_order(dataset: Dataset, given: dict[Key, str], layout: Layout) -> list[s
             f"{dataset.name}: the ids differ from the source's: {'; '.join(problems)}. Give one "
             f"translation for each id{', its line number from 1' * (keys == counted)}."
         )
-    return [segments[key] for key in keys]
+    return [segments.get(key, "") for key in keys]
 
 
 def _write(path: Path, layout: Layout, source: Version, hypothesis: Version) -> None:
-    hypothesis.segments = {key: one_line(text) for key, text in hypothesis.segments.items()}
-    match format_by_name(path.name):
+    format = format_by_name(path.name)
+    tidy = paragraph if format == "jsonl" else one_line
+    hypothesis.segments = {key: tidy(text) for key, text in hypothesis.segments.items()}
+    match format:
         case "xml":
             write_text(path, write_xml(layout, [source, hypothesis]))
         case "sgml":
             write_text(path, write_sgml(layout, hypothesis, source.language))
         case "jsonl":
-            write_text(path, write_jsonl(layout, hypothesis))
+            write_text(path, write_jsonl(layout, hypothesis, hypothesis.language))
         case "table":
             width, header = (1, ["id"]) if layout.is_flat else (2, ["doc_id", "id"])
             rows = ([*key[:width], text] for key, text in hypothesis.segments.items())

@@ -26,7 +26,7 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
         {metric.measure or metric.name: statistics},
         list(map(test.scored_only, access.references(task, track, caller))),
         settings,
-        test.scored.lines,
+        test.scored.texts,
         track.source_language,
         lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -41,6 +42,7 @@ class Evaluation:
     comparisons: dict[str, Comparison] = field(default_factory=dict)
     test: dict[str, Any] = field(default_factory=dict)
     verification: Verification | None = None
+    line_numbers: Sequence[int] = ()  # Each segment's, where the files have lines not scored.
 
     def compared(
         self, test: str = "bootstrap", samples: int | None = None, seed: int = DEFAULT_SEED
@@ -173,7 +175,8 @@ class Evaluation:
             scores = zip(
                 *(column.tolist() for column in result.segment_scores().values()), strict=True
             )
-            rows += ([result.name, line, *cells] for line, cells in enumerate(scores, 1))
+            numbered = zip(self.line_numbers or count(1), scores, strict=False)
+            rows += ([result.name, line, *cells] for line, cells in numbered)
         return Table([Column("System"), Column("Line", True), *self._score_columns(format)], rows)
 
     def _metric_table(self, name: str, details: bool) -> Table:

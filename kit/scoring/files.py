@@ -5,9 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, count
+from itertools import chain, compress, count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from mtkit.metrics.segments import check_references, check_segments
 
@@ -15,17 +14,18 @@ from ..base.errors import InputError
 from ..base.languages import language_tags
 from ..formats.archive import is_archive
 from ..formats.detection import Format, detect
+from ..formats.documents import Key, Layout, Role, SourceText, describe
+from ..formats.testset import NO_REFERENCE, blank_missing, is_canary, mark_unscored
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
     file_name,
+    fit_lines,
     read_bytes,
     require_few_lines,
     split_lines,
+    unlisted,
 )
-
-if TYPE_CHECKING:
-    from ..formats.documents import Key, Layout, Role
 
 File = str | os.PathLike[str]
 Files = Iterable[File] | File
@@ -42,14 +42,17 @@ class Text:
     name: str
     label: str  # places it in messages
     lines: list[str]
-    keys: "list[Key] | None" = None
-    layout: "Layout | None" = None
+    keys: list[Key] | None = None
+    layout: Layout | None = None
 
 
 def read_files(
     hypotheses: Files, references: Files | None, source: File | None, language: str | None
-) -> tuple[list[Text], list[Text], list[str] | None]:
-    """The systems, the references and the source. A WMT file gives all that it holds of each."""
+) -> tuple[list[Text], list[Text], list[str] | None, list[bool]]:
+    """The scored segments of the systems, the references and the source, and which those are.
+
+    A WMT file gives all that it holds of each.
+    """
     system_paths, reference_paths, source_paths = map(_paths, (hypotheses, references, source))
     if not system_paths or not (reference_paths or source_paths):
         raise InputError(f"Name at least one {'reference' if system_paths else 'hypothesis'} file.")
@@ -68,18 +71,47 @@ def read_files(
         for path, name in names
         for text in _read(path, "hyp", languages, test_set)
     )
-    # A test suite's segments have no reference, and are left out.
     if keys := _all_keys(wanted or sources) or _all_keys(systems):
-        wanted = [_in_order(text, keys, complete=False) for text in wanted]
-        sources = [_in_order(text, keys, complete=True) for text in sources]
-        systems = [_in_order(text, keys, complete=True) for text in systems]
+        released = test_set.layout.keys if test_set.layout else []
+        wanted = [_in_order(text, keys, released, complete=False) for text in wanted]
+        sources = [_in_order(text, keys, released, complete=True) for text in sources]
+        systems = [_in_order(text, keys, released, complete=True) for text in systems]
     fit = _fitting(wanted or sources, systems)
     wanted = [fit(text, "Leave a line blank where this file has no reference.") for text in wanted]
-    if wanted:
-        check_references([text.lines for text in wanted], [text.label for text in wanted])
     systems = [fit(t, "Give one line for each, blank if it has no translation.") for t in systems]
-    lines = fit(sources[0], "Name the source that was translated.").lines if sources else None
-    return systems, wanted, lines
+    sources = [fit(text, "Name the source that was translated.") for text in sources]
+    is_scored = _scored_lines(wanted, sources)
+
+    def scored(texts: list[Text]) -> list[Text]:
+        return [replace(text, lines=list(compress(text.lines, is_scored))) for text in texts]
+
+    def filled(text: Text) -> list[str]:
+        """So that a message has the line's own number."""
+        return [line if flag else "-" for line, flag in zip(text.lines, is_scored, strict=True)]
+
+    wanted = [replace(text, lines=blank_missing(text.lines)) for text in wanted]
+    if wanted:
+        check_references(list(map(filled, wanted)), [text.label for text in wanted])
+    for text in systems + sources:
+        check_segments(filled(text), text.label)
+    return scored(systems), scored(wanted), scored(sources)[0].lines if sources else None, is_scored
+
+
+def _scored_lines(references: list[Text], sources: list[Text]) -> list[bool]:
+    """As in a task, if the files mark any line as not scored. Else all, as sacreBLEU has it."""
+    first = (references or sources)[0]
+    is_scored = [True] * len(first.lines)
+    for text in references + sources:
+        if not text.keys and (layout := Layout.beside(Path(text.label), len(text.lines))):
+            is_scored = list(layout.is_scored)
+    for number, texts in enumerate(zip(*(text.lines for text in references), strict=True)):
+        if set(map(str.strip, texts)) - {""} == {NO_REFERENCE}:
+            is_scored[number] = False
+    if all(is_scored):
+        return is_scored
+    if not any(is_scored):
+        raise InputError(f"{first.label}: no segment has a reference. Check the file.")
+    return [flag and not is_canary(line) for flag, line in zip(is_scored, first.lines, strict=True)]
 
 
 def _numbered(texts: Iterable[Text]) -> list[Text]:
@@ -100,7 +132,7 @@ def _paths(files: Files | None) -> list[Path]:
 
 
 def _read(
-    path: Path, role: "Role", languages: tuple[str, str], test_set: Text | None = None
+    path: Path, role: Role, languages: tuple[str, str], test_set: Text | None = None
 ) -> list[Text]:
     label, data = file_name(path), read_bytes(path, MAX_BYTES)
     if test_set and is_archive(data):
@@ -111,27 +143,23 @@ def _read(
     if format != "text":
         return _read_versions(label, data, format, role, languages)
     require_few_lines(label, data, MAX_LINES)
-    return [Text("", label, check_segments(split_lines(decode(data, label)), label))]
+    return [Text("", label, unlisted(split_lines(decode(data, label))))]
 
 
 def _read_submission(label: str, data: bytes, languages: tuple[str, str], test_set: Text) -> Text:
     """One system, matched to the test set's ids as `mtkit submit` would match it."""
-    from ..formats.documents import Layout, SourceText
     from ..formats.translations import read_translations
 
-    lines = drop_surplus_blanks(test_set.lines, 0)
-    # A task's text has its ids beside it.
-    layout = test_set.layout or Layout.read(
-        Path(test_set.label).with_suffix(".ids.json"), len(lines)
-    )
-    source = SourceText(languages, lines, layout or Layout.numbered("", len(lines)))
-    found = check_segments(read_translations(label, data, source), label)
-    keys = test_set.layout and test_set.layout.keys
-    return Text("", label, found, keys if keys and len(keys) == len(found) else None)
+    layout = test_set.layout or Layout.beside(Path(test_set.label), len(test_set.lines))
+    layout = layout or Layout.numbered("", len(drop_surplus_blanks(test_set.lines, 0)))
+    lines = [*test_set.lines, *[""] * len(layout.keys)][: len(layout.keys)]
+    found = read_translations(label, data, SourceText(languages, lines, layout))
+    has_ids = test_set.layout and len(layout.keys) == len(found)
+    return Text("", label, found, layout.keys if has_ids else None)
 
 
 def _read_versions(
-    label: str, data: bytes, format: Format, role: "Role", languages: tuple[str, str]
+    label: str, data: bytes, format: Format, role: Role, languages: tuple[str, str]
 ) -> list[Text]:
     from ..formats.readers import read_dataset
 
@@ -141,32 +169,38 @@ def _read_versions(
     versions, layout = dataset.having(role, language), dataset.layout
     if len(stated := sorted({version.language for version in versions})) > 1 and not language:
         raise InputError(f"{label} holds {' and '.join(stated)}. Choose with `language=`.")
+    if role != "hyp":
+        dataset.require_one_pair()
     # The source sets the order, which plain text beside this file is taken to follow.
     places = {id: place for place, id in enumerate(dataset.documents)}
     found = [dataset.segments(version.segments, layout) for version in versions]
     given = dict.fromkeys(chain.from_iterable(found))
     keys = list(dict.fromkeys([*(key for key in layout.keys if key in given), *given]))
     keys.sort(key=lambda key: places[key[0]])
+    if role == "ref":
+        lacking = [key not in given for key in layout.keys]
+        layout = mark_unscored(layout, [found[0].get(key, "") for key in layout.keys], lacking)
+        aside = set(layout.keys) - set(compress(layout.keys, layout.is_scored))
+        keys = [key for key in keys if key not in aside]
     texts = []
     for version, segments in zip(versions, found, strict=True):
         own = keys if role == "ref" else [key for key in keys if key in segments]
         place = f"{label} ({version.name})" if version.name else label
-        lines = check_segments([segments.get(key, "") for key in own], place)
         ids = (None, None) if dataset.positional else (own, layout)
-        texts.append(Text(version.name, place, lines, *ids))
+        texts.append(Text(version.name, place, [segments.get(key, "") for key in own], *ids))
     return texts
 
 
-def _all_keys(texts: Sequence[Text]) -> "list[Key]":
+def _all_keys(texts: Sequence[Text]) -> list[Key]:
     return list(dict.fromkeys(key for text in texts for key in text.keys or ()))
 
 
-def _in_order(text: Text, keys: "list[Key]", complete: bool) -> Text:
-    if text.keys is None:
+def _in_order(text: Text, keys: list[Key], released: list[Key], complete: bool) -> Text:
+    """The lines with these keys. Plain text has just those, or else all that were `released`."""
+    lines = drop_surplus_blanks(text.lines, len(text.keys or released))
+    if text.keys is None and not len(keys) < len(released) == len(lines):
         return text
-    from ..formats.documents import describe
-
-    segments = dict(zip(text.keys, text.lines, strict=True))
+    segments = dict(zip(text.keys or released, lines, strict=True))
     if complete and (missing := [key for key in keys if key not in segments]):
         raise InputError(
             f"{text.label} lacks {len(missing):,} of {len(keys):,} segments, such as "
@@ -183,12 +217,6 @@ def _fitting(references: list[Text], systems: list[Text]) -> Callable[[Text, str
     longest = next(text for text in references if len(text.lines) >= length)
 
     def fit(text: Text, fix: str) -> Text:
-        lines = drop_surplus_blanks(text.lines, length)
-        if len(lines) != length:
-            raise InputError(
-                f"{text.label} has {len(lines):,} line{'s' * (len(lines) != 1)}, but "
-                f"{longest.label} has {length:,}. {fix}"
-            )
-        return replace(text, lines=lines)
+        return replace(text, lines=fit_lines(text.label, text.lines, longest.label, length, fix))
 
     return fit

@@ -63,10 +63,20 @@ def score_files(
     """
     settings = replace(settings, **options)
     chosen_metrics(settings, bool(references), bool(source))  # Before waiting for standard input.
-    systems, wanted, sources = read_files(hypotheses, references, source, settings.language)
+    systems, wanted, sources, is_scored = read_files(
+        hypotheses, references, source, settings.language
+    )
     scorer = Scorer([text.lines for text in wanted] or None, source=sources, settings=settings)
     labels = [text.label for text in (*wanted, *systems)]
-    return _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
+    found = _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
+    if all(is_scored):
+        return found
+    note = (
+        f"{is_scored.count(False):,} of {len(is_scored):,} lines are not scored: test suites, the "
+        "canary, and lines with no reference."
+    )
+    numbers = [number for number, flag in enumerate(is_scored, 1) if flag]
+    return replace(found, warnings=[note, *found.warnings], line_numbers=numbers)
 
 
 def _evaluate(

@@ -80,7 +80,7 @@ def score_submission(references: Path, submission: Path) -> dict[str, float]:
             content = read_limited(file, name, MAX_UPLOAD_BYTES)
         # Codabench has no way to insist, so what is only doubted is scored.
         verdict = check(Upload(name, content, insist=True), track, settings.split)
-        for doubt in verdict.doubts:
+        for doubt in verdict.doubts + verdict.remarks:
             print(f"Warning: {doubt}", file=sys.stderr)
         measured = _measure(verdict.lines, track, settings)
         scores |= {settings.key(track.name, metric): each for metric, each in measured.items()}

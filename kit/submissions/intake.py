@@ -4,7 +4,9 @@ import hashlib
 import json
 import sqlite3
 import threading
+import warnings
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path, PurePath
@@ -105,12 +107,22 @@ def check(upload: Upload, track: Track, split: str) -> Verdict:
 
 
 def check_file(
-    task: Task | Path | str, path: Path | str, track: str | None = None, phase: str | None = None
+    task: Task | Path | str,
+    path: Path | str,
+    track: str | None = None,
+    phase: str | None = None,
+    remark: Callable[[str], object] = warnings.warn,
 ) -> tuple[Track, str, int]:
-    """Check a file as the organizers will. Returns its track, its phase and its number of lines."""
+    """Check a file as the organizers will. Returns its track, its phase and its number of lines.
+
+    `remark` is told of each fault in a test suite, since those refuse nothing.
+    """
     chosen, split = destination(Task.open(task), str(path), track, phase)
     upload = Upload(str(path), read_bytes(Path(path), MAX_UPLOAD_BYTES, unpack=False))
-    return chosen, split, len(check(upload, chosen, split).lines)
+    verdict = check(upload, chosen, split)
+    for each in verdict.remarks:
+        remark(each)
+    return chosen, split, len(verdict.lines)
 
 
 def destination(
@@ -212,6 +224,7 @@ class _Entry:
         self.file_name = plain(PurePath(upload.name).name).strip()[-200:]
         self.description = plain(upload.description or "").strip()
         self.roles = named_roles(upload.name) if roles is None else roles
+        self.suite_remarks: list[str] = []
 
     def team_runs(self, database: sqlite3.Connection) -> list[Run]:
         return team_runs(database, self.team, self.track.name, self.phase)
@@ -249,6 +262,7 @@ class _Entry:
 
     def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
         verdict = check(self.upload, self.track, self.phase)
+        self.suite_remarks = verdict.remarks
         try:
             return verdict, current.score(verdict.lines, current.rules.quick_metrics)
         except InputError as error:
@@ -321,7 +335,7 @@ class _Entry:
             scores,
             signatures,
             quota,
-            self.remarks(run, duplicate),
+            self.remarks(run, duplicate) + self.suite_remarks,
             pending,
         )
 

@@ -17,7 +17,7 @@ from ..formats.documents import Layout, SourceText
 from ..formats.testset import TestSet
 from ..formats.text import (
     decode,
-    drop_surplus_blanks,
+    fit_lines,
     join_lines,
     read_bytes,
     read_lines,
@@ -94,16 +94,10 @@ class Track:
 
     def references(self, split: str) -> list[list[str]]:
         """For each reference, a line for each source line. For `train`, the targets."""
-        expected = len(self.sources(split))
-        references = []
-        for path in self.reference_paths(split) or [self.reference_path(split)]:
-            references.append(drop_surplus_blanks(read_lines(path), expected))
-            if len(references[-1]) != expected:
-                raise InputError(
-                    f"{path} has {len(references[-1]):,} lines, but {self.source_path(split)} has "
-                    f"{expected:,}. Give each source line one reference line."
-                )
-        return references
+        source, count = self.source_path(split), len(self.sources(split))
+        paths = self.reference_paths(split) or [self.reference_path(split)]
+        fix = "Give each source line one reference line."
+        return [fit_lines(path, read_lines(path), source, count, fix) for path in paths]
 
 
 @dataclass(frozen=True)

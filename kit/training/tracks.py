@@ -13,7 +13,7 @@ from mtkit.baselines.registry import model_name
 
 from ..base.errors import InputError, reword
 from ..base.languages import language_name, language_script, parse_pair, script_letters
-from ..formats.text import read_lines, write_lines
+from ..formats.text import line_by_line, read_lines, write_lines
 from ..task import Task, Track
 
 if TYPE_CHECKING:
@@ -159,7 +159,8 @@ def run_baselines(
                 split = "test" if each.has("test") else "dev"
                 ending = ".txt" if split == "test" else ".dev.txt"
                 file = out / "submissions" / f"{systems[model]}_{each.name}{ending}"
-                write_lines(file, baselines.load(model_dir).translate(each.sources(split)))
+                translate = baselines.load(model_dir).translate
+                write_lines(file, line_by_line(translate, each.source_text(split).texts))
                 receipt = _enter(task, each, split, systems[model], file) if submit else None
                 yield Baseline(model, each, split, model_dir, file, receipt)
             started = time.monotonic()

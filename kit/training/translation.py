@@ -1,6 +1,7 @@
 """Translating a file with a trained model."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from mtkit import baselines
@@ -9,7 +10,7 @@ from mtkit.baselines.translator import Translator, check_beam
 from ..base.errors import InputError
 from ..base.outputs import check_output, check_place
 from ..formats.detection import format_by_name
-from ..formats.text import write_lines
+from ..formats.text import line_by_line, one_line, write_lines
 from ..formats.translations import check_output_name, translate_file
 
 MAX_ATTENTION_MAPS = 20
@@ -42,8 +43,9 @@ def translate(
         if attention is not None:
             _draw(translator, lines, attention)
         if nbest is None:
-            result.extend(translator.translate(lines, beam=beam))
-            return result
+            translations = line_by_line(partial(translator.translate, beam=beam), lines)
+            result.extend(map(one_line, translations))
+            return translations
         for number, candidates in enumerate(translator.nbest(lines, nbest, beam)):
             result.extend(f"{number} ||| {text} ||| {score:.4f}" for text, score in candidates)
         return lines

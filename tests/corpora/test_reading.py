@@ -70,7 +70,7 @@ def test_an_opus_zip_and_a_prefix_inside_one(tmp_path):
     ("files", "message"),
     [
         ({"t.bn": BANGLA}, "There is only: t.bn"),
-        ({"t.bn": BANGLA, "t.en": ENGLISH[:2]}, r"t.bn has 3 lines, but .*t.en has 2"),
+        ({"t.bn": BANGLA, "t.en": ENGLISH[:2]}, r"t.en has 2 lines, but .*t.bn has 3"),
         ({"t.bn": BANGLA, "t.en": ENGLISH, "t.en.gz": OTHER}, "could mean several files"),
         ({"t.bn": [], "t.en": [""]}, "holds no text"),
         ({"t.bn": BANGLA, "t.en": ["a", "b" * 1_000_001, "c"]}, "line 2: more than the limit"),

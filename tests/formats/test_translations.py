@@ -297,7 +297,7 @@ def test_translating_the_organizers_xml_sample(data, tmp_path):
         ("run.xml", "<dataset>" + "<a/>" * 50),
         ("run.xml", "<dataset " + 'a="" ' * 51),
         ("run.sgm", "<tstset>" + "<p>" * 100),
-        ("run.jsonl", (json.dumps({"doc_id": 1, "pred": "a\n" * 11}) + "\n")),
+        ("run.jsonl", (json.dumps({"doc_id": 1, "pred": "a\n\n" * 11}) + "\n")),
     ],
     ids=lambda value: value[:12],
 )

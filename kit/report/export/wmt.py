@@ -1,9 +1,12 @@
 """A task's test sets and runs as WMT publishes its own: an XML file a track, and the scores."""
 
+import re
 from pathlib import Path
 
 from ...base.errors import InputError, some
 from ...formats.display.table import Cell, Column, Table
+from ...formats.documents import Layout, Version
+from ...formats.jsonl import write_jsonl
 from ...formats.wmt import write_xml
 from ...ranking.results import results
 from ...store.runs import stored_segments
@@ -17,6 +20,9 @@ _README = """\
 
 - `TRACK.all.xml` is WMT XML with the source, the references and every test run that counts. A
   primary run's `system` is its team's name; any other run's name ends in its number.
+- `TRACK.runs.jsonl`, for a test set that came as JSONL, has those runs with their line breaks.
+- `suites/NAME/` has the same files for one test suite alone. They hold no other source and no
+  reference, so the folder can go to the suite's owners.
 - `scores.csv` has a row for each run and metric, under the same names.
 """
 
@@ -36,9 +42,10 @@ def export_wmt(
     for each in results(task, track).tracks:
         if each.phase != "test" or not each.track.has("test"):
             continue
-        pair, layout = each.track, each.track.source_text("test").layout
-        versions = [layout.version("src", pair.source_language, pair.sources("test"))]
-        for number, lines in enumerate(pair.references("test")):
+        pair, test = each.track, each.track.test_set()
+        layout = test.layout
+        versions = [layout.version("src", pair.source_language, test.lines)]
+        for number, lines in enumerate(test.references):
             translator = chr(ord("A") + number) if number < 26 else str(number + 1)
             versions.append(layout.version("ref", pair.target_language, lines, translator))
         taken = {entry.run.team for entry in each.entries}
@@ -55,7 +62,14 @@ def export_wmt(
                 for metric, signature in each.signatures.items()
                 if metric in entry.scores
             ]
-        files[f"{pair.name}.all.xml"] = write_xml(layout, versions)
+        files |= _files(pair.name, layout, versions)
+        suites = [_folder_name(document.suite) for document in layout.line_documents]
+        for suite in sorted(set(suites) - {""}):
+            files |= _files(
+                f"suites/{suite}/{pair.name}",
+                layout.select(name == suite for name in suites),
+                [version for version in versions if version.role != "ref"],
+            )
     if len(files) == 1:
         raise InputError(f"{task.folder} has no test set. Add one with `mtkit task add`.")
     titles = "pair system id is_primary is_constrained is_baseline metric score signature"
@@ -64,3 +78,17 @@ def export_wmt(
     files["README.md"] += "".join(f"\n{remark}\n" for remark in remarks)
     write_folder(Path(output), "WMT export", files, overwrite, private=True)
     return remarks
+
+
+def _files(stem: str, layout: Layout, versions: list[Version]) -> dict[str, str]:
+    files = {f"{stem}.all.xml": write_xml(layout, versions)}
+    if layout.has_whole_documents:
+        runs = (version for version in versions if version.role == "hyp")
+        files[f"{stem}.runs.jsonl"] = "".join(
+            write_jsonl(layout, run, run.language, system=run.name) for run in runs
+        )
+    return files
+
+
+def _folder_name(suite: str) -> str:
+    return re.sub(r"[^\w-]", "_", suite.lower())[:50]

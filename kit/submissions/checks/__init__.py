@@ -1,15 +1,19 @@
 """Whether a list of lines can be a translation of a track's source. Needs no references."""
 
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from mtkit.metrics import MAX_SEGMENT_CHARACTERS
 
+from ...formats.documents import SourceText, describe
 from ...formats.residue import residue_doubts
 from ...formats.text import drop_surplus_blanks
 from ...task import RULES_FILE, Task, Track
-from .language import language_doubt, public_text
-from .order import follows_instead, order_doubt, where_count_slips
+from .language import PublicText, language_doubt, public_text, script_doubt
+from .order import follows_instead, order_doubt, plain_shift, where_count_slips
+from .part import Part
 
 _BLANK_SHARE = 0.5
 _COPIED_SHARE = 0.25
@@ -20,50 +24,98 @@ _LOOPED_LINES = 5
 
 @dataclass(frozen=True)
 class Verdict:
-    """`errors` are certain, and never accepted. A team can insist on a run with `doubts`."""
+    """`errors` are certain, and never accepted. A team can insist on a run with `doubts`.
+
+    `remarks` are about lines that are not scored, and stop nothing.
+    """
 
     lines: list[str]
     errors: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
 
 def check_lines(
     name: str, hypotheses: list[str], track: Track, split: str, *, baseline: bool = False
 ) -> Verdict:
     """Check a run. A `baseline` is spared the source, size and language checks."""
-    sources = track.sources(split)
-    lines = drop_surplus_blanks(hypotheses, len(sources))
-    error = _shape_error(lines, sources, track, split)
-    if error := error or (None if baseline else _size_error(lines, sources)):
+    source = track.source_text(split)
+    lines = drop_surplus_blanks(hypotheses, len(source.lines))
+    if error := _shape_error(lines, source.lines, track, split):
+        return Verdict(lines, [f"{name}{error}"])
+    run = Part.of(lines, source.lines, source.layout.scored_lines)
+    if error := _runaway_error(run, source) or (None if baseline else _size_error(run)):
         return Verdict(lines, [f"{name}{error}"])
 
-    copied, worded = _copied_lines(lines, sources)
-    untranslated = len(copied) > _COPIED_SHARE * worded
-    if untranslated and baseline and len(copied) == worded:
+    copied, worded = _copied_lines(run)
+    if baseline and len(copied) == worded > 0:
         return Verdict(lines)
     if len(copied) == worded > 1 and track.source_language != track.target_language:
-        source = track.source_path(split).name
-        error = f", line {copied[0]} on: this is the source, {source}. Submit its translation."
+        file = track.source_path(split).name
+        error = f", line {copied[0]} on: this is the source, {file}. Submit its translation."
         return Verdict(lines, [f"{name}{error}"])
 
     public = public_text(track)
-    doubts = residue_doubts(lines, sources, public.lines)
-    if not doubts and not baseline:
-        if untranslated and track.source_language != track.target_language:
-            doubts.append(
-                f", line {copied[0]}: the source is left untranslated, here and in "
-                f"{len(copied):,} of {len(lines):,} lines. Translate every line."
-            )
-        elif doubt := language_doubt(lines, public, track.target_language):
-            doubts.append(doubt)
-    is_retrieved = partial(_is_retrieved, track)
+    doubts = residue_doubts(run.lines, run.sources, public.lines, run.numbers)
+    if not doubts and not baseline and (doubt := _wording_doubt(run, public, track, split)):
+        doubts.append(doubt)
     if doubt := (
-        _blank_doubt(lines, sources)
-        or _other_source_doubt(lines, sources, track, split)
-        or order_doubt(lines, sources, is_retrieved)
+        _blank_doubt(run)
+        or _other_source_doubt(run, len(lines), track, split)
+        or order_doubt(run, partial(_is_retrieved, track))
     ):
         doubts.append(doubt)
-    return Verdict(lines, doubts=[f"{name}{doubt}" for doubt in doubts])
+    remarks = _suite_remarks(lines, source)
+    return Verdict(lines, [], *([name + text for text in each] for each in (doubts, remarks)))
+
+
+def _wording_doubt(run: Part, public: PublicText, track: Track, split: str) -> str | None:
+    """The first doubt that the reference would not raise too, where this copy has the reference.
+
+    A test set can be spelled unlike the training text, and then so is a good translation.
+    """
+    checks: list[Callable[[Part], str | None]] = [
+        partial(check, public=public, language=track.target_language)
+        for check in (script_doubt, language_doubt)
+    ]
+    if track.source_language != track.target_language:
+        checks.insert(0, _untranslated_doubt)
+    for check in checks:
+        if doubt := check(run):
+            references = (
+                track.test_set(split).scored.references if track.reference_paths(split) else []
+            )
+            if not references or not check(Part(references[0], run.sources, run.numbers)):
+                return doubt
+    return None
+
+
+def _untranslated_doubt(run: Part) -> str | None:
+    copied, worded = _copied_lines(run)
+    if len(copied) <= _COPIED_SHARE * worded:
+        return None
+    return (
+        f", line {copied[0]}: the source is left untranslated, here and in "
+        f"{len(copied):,} of {len(run.lines):,} lines. Translate every line."
+    )
+
+
+def _suite_remarks(lines: list[str], source: SourceText) -> Iterator[str]:
+    layout, suites = source.layout, defaultdict(list)
+    for line, document in enumerate(layout.line_documents):
+        if not layout.is_scored[line]:
+            suites[document.suite].append(line)
+    parts = [Part.of(lines, source.lines, places) for places in suites.values()]
+    harmless = "These lines are not scored, but their owners need them."
+    if blank := [
+        number
+        for part in parts
+        if len(part.lines) > 1 and _blank_doubt(part)
+        for number in part.blanks
+    ]:
+        yield f", line {min(blank)}: blank, as are {len(blank):,} lines of test suites. {harmless}"
+    for shift in filter(None, map(plain_shift, parts)):
+        yield f"{shift} {harmless}"
 
 
 def _shape_error(lines: list[str], sources: list[str], track: Track, split: str) -> str | None:
@@ -74,10 +126,15 @@ def _shape_error(lines: list[str], sources: list[str], track: Track, split: str)
             f" has {len(lines):,} line{'s' * (len(lines) != 1)}, but the {split} source of "
             f"{track.name} has {len(sources):,}. {_count_advice(lines, sources, track, split)}"
         )
-    for number, line in enumerate(lines, 1):
+    return None
+
+
+def _runaway_error(run: Part, source: SourceText) -> str | None:
+    for number, line in zip(run.numbers, run.lines, strict=True):
         if len(line) > (limit := MAX_SEGMENT_CHARACTERS):
+            key = "" if source.layout.is_flat else f" ({describe(source.layout.keys[number - 1])})"
             return (
-                f", line {number}: {len(line):,} characters, where the limit is {limit:,}. "
+                f", line {number}{key}: {len(line):,} characters, where the limit is {limit:,}. "
                 "Cut the line short; the decoder has probably looped."
             )
     return None
@@ -92,13 +149,14 @@ def _line_limit(source: str) -> int:
     return _CHARACTERS_PER_SOURCE_BYTE * len(source.encode())
 
 
-def _size_error(lines: list[str], sources: list[str]) -> str | None:
+def _size_error(run: Part) -> str | None:
+    lines, sources = run.lines, run.sources
     size, limit = sum(map(len, lines)), size_limit(sources)
     if size <= limit:
         return None
-    long = [i for i, line in enumerate(lines) if len(line) > _line_limit(sources[i])]
+    long = [run.numbers[i] for i, line in enumerate(lines) if len(line) > _line_limit(sources[i])]
     return (
-        f", line {long[0] + 1}: far longer than its source, as are {len(long):,} lines. The run "
+        f", line {long[0]}: far longer than its source, as are {len(long):,} lines. The run "
         f"has {size:,} characters, where the limit for this source is {limit:,}. Cut those lines "
         "short; the decoder has probably looped."
     )
@@ -121,16 +179,16 @@ def _count_advice(lines: list[str], sources: list[str], track: Track, split: str
     return f"{slip}Write one line for each source line, blank if there is no translation."
 
 
-def _other_source_doubt(
-    lines: list[str], sources: list[str], track: Track, split: str
-) -> str | None:
+def _other_source_doubt(run: Part, count: int, track: Track, split: str) -> str | None:
     """Output for the dev set, or for another track, has the right length if the sizes are equal."""
     is_in_task = (track.folder / RULES_FILE).is_file()
     for other in Task.open(track.folder).tracks if is_in_task else [track]:
         # A practice run is never held against a test source, which may be hidden still.
         for its_split in dict.fromkeys([split, "dev"]):
             is_rival = other.target_language == track.target_language and other.has(its_split)
-            if is_rival and follows_instead(lines, other.sources(its_split), sources):
+            if not is_rival or len(others := other.sources(its_split)) != count:
+                continue
+            if follows_instead(run.lines, [others[n - 1] for n in run.numbers], run.sources):
                 return (
                     f" follows the {its_split} source of {other.name}, not the {split} source of "
                     f"{track.name}. Check the file and the track."
@@ -138,11 +196,12 @@ def _other_source_doubt(
     return None
 
 
-def _copied_lines(lines: list[str], sources: list[str]) -> tuple[list[int], int]:
+def _copied_lines(run: Part) -> tuple[list[int], int]:
     """The numbers of the lines that repeat their source, and how many sources have words."""
+    lines, sources = run.lines, run.sources
     worded = [i for i, source in enumerate(sources) if any(map(str.isalpha, source))]
     copied = [
-        i + 1
+        run.numbers[i]
         for i in worded
         if lines[i].lstrip()[:1].casefold() == sources[i].lstrip()[:1].casefold()
         and "".join(lines[i].casefold().split()) == "".join(sources[i].casefold().split())
@@ -177,12 +236,10 @@ def _is_retrieved(track: Track, lines: list[str], sources: list[str]) -> bool:
     return sum(closer) > 0.6 * len(lines)
 
 
-def _blank_doubt(lines: list[str], sources: list[str]) -> str | None:
-    pairs = enumerate(zip(lines, sources, strict=True), 1)
-    blank = [number for number, (line, source) in pairs if source.strip() and not line.strip()]
-    if len(blank) <= _BLANK_SHARE * len(lines):
+def _blank_doubt(run: Part) -> str | None:
+    if len(blank := run.blanks) <= _BLANK_SHARE * len(run.lines):
         return None
     return (
-        f", line {blank[0]}: blank, as are {len(blank):,} of the {len(lines):,} lines. "
+        f", line {blank[0]}: blank, as are {len(blank):,} of the {len(run.lines):,} lines. "
         "Check that translation ran to the end."
     )

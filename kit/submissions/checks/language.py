@@ -12,6 +12,7 @@ from mtkit.metrics import normalize
 
 from ...base.languages import language_name, language_script, script_letters
 from ...task import Track
+from .part import Part
 
 _SAMPLE_BLOCKS, _BLOCK_BYTES = 32, 6_000
 _JUDGED_CHARACTERS = 40_000
@@ -68,9 +69,12 @@ def _sample(path: Path, size: int) -> list[str]:
     return [line.decode("utf-8", "replace") for line in lines]
 
 
-def language_doubt(lines: list[str], public: PublicText, language: str) -> str | None:
-    name = language_name(language)
-    fix = f"Submit {name}, and check that the file is for this track."
+def _fix(language: str) -> str:
+    return f"Submit {language_name(language)}, and check that the file is for this track."
+
+
+def script_doubt(run: Part, public: PublicText, language: str) -> str | None:
+    lines = run.lines
     codes = _code_points("\n".join(lines) + "\n")
     characters = np.flatnonzero(np.bincount(codes))
     expected = _expected_letters(characters, public, language)
@@ -86,24 +90,30 @@ def language_doubt(lines: list[str], public: PublicText, language: str) -> str |
         found = _letters_by_script(_code_points("".join(lines[i] for i in np.flatnonzero(foreign))))
         script = f"in {found.most_common(1)[0][0]} script" if found else "only question marks"
         return (
-            f", line {foreign.argmax() + 1}: {script}, as are {foreign.sum():,} of "
-            f"{len(lines):,} lines. {fix}"
+            f", line {run.numbers[foreign.argmax()]}: {script}, as are {foreign.sum():,} of "
+            f"{len(lines):,} lines. {_fix(language)}"
         )
+    return None
 
+
+def language_doubt(run: Part, public: PublicText, language: str) -> str | None:
     # With little public text, or a script as large as Chinese, most 4-grams are new anyway.
     if public.familiarity < 0.6:
         return None
-    sample = " ".join(lines[:: 1 + len(codes) // _JUDGED_CHARACTERS])
+    sample = " ".join(
+        run.lines[:: 1 + (sum(map(len, run.lines)) + len(run.lines)) // _JUDGED_CHARACTERS]
+    )
     grams = _grams(_codes(sample, language), public.scripts)
     if len(grams) < _MIN_GRAMS or public.seen[grams].mean() >= _FAMILIARITY * public.familiarity:
         return None
     blocks = grams[: len(grams) // _MIN_GRAMS * _MIN_GRAMS].reshape(-1, _MIN_GRAMS)
     if np.mean([len(np.unique(block)) for block in blocks]) < _VARIETY * _MIN_GRAMS:
         return None
+    name = language_name(language)
     return (
         f", line 1 on: this does not look like {name}. Only {public.seen[grams].mean():.0%} of its "
         f"letter sequences are in the track's {name} text, where {public.familiarity:.0%} is "
-        f"usual. {fix}"
+        f"usual. {_fix(language)}"
     )
 
 

@@ -15,6 +15,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from .part import Part
+
 _BINS = 24
 # Correlations of length rank, from a poor system's to a good one's, and the weight of each.
 _CORRELATIONS = {0.0: 0.05, 0.6: 0.15, 0.88: 0.4, 0.97: 0.4}
@@ -41,6 +43,19 @@ class _Shift:
     start: int
     end: int
     offset: int
+
+    def described(self, numbers: list[int]) -> str:
+        rows = np.array([self.start, self.end - 1])
+        first, last, start, end = np.take(numbers, [*rows, *rows + self.offset], mode="clip")
+        if self.offset in _NEAR_OFFSETS:
+            cause = "missing or merged" if self.offset > 0 else "added or split"
+            fix = f"Look for a line that was {cause} near line {first}."
+        else:
+            fix = "Put the parts of the file back in the source's order."
+        return (
+            f", line {first}: the lines are shifted. Lines {first} to {last} or so match source "
+            f"lines {start} to {end}. {fix}"
+        )
 
 
 class _Pairings:
@@ -76,7 +91,7 @@ class _Pairings:
         totals = sum(row[self.sources[i : i + places]] for i, row in enumerate(rows))
         return int(np.argmax(totals)) - start
 
-    def first_shift(self, *, near_only: bool = False) -> _Shift | None:
+    def first_shift(self, *, near_only: bool = False, misfit_only: bool = False) -> _Shift | None:
         in_place = self.evidence(0)
         start, end = _best_stretch(-in_place)
         probes = np.linspace(start, max(start, end - _PROBE_LINES), 5).astype(int).tolist()
@@ -86,6 +101,8 @@ class _Pairings:
         for offset in _NEAR_OFFSETS if near_only else sorted({*_NEAR_OFFSETS, *far} - {0}):
             moved = self.evidence(offset)
             for start, end in (_best_stretch(moved - in_place), _best_stretch(moved)):
+                if misfit_only and in_place[start:end].sum() >= 0:
+                    continue
                 chance = np.median(self.nearby[:, start:end].sum(axis=1))
                 evidence = moved[start:end].sum() - max(0, chance, in_place[start:end].sum())
                 to_end = end >= len(moved) - 3 and in_place[:start].sum() >= _GOOD * start
@@ -103,26 +120,16 @@ class _Pairings:
         return first
 
 
-def order_doubt(
-    lines: list[str], sources: list[str], is_retrieved: Callable[[list[str], list[str]], bool]
-) -> str | None:
+def order_doubt(run: Part, is_retrieved: Callable[[list[str], list[str]], bool]) -> str | None:
     """For a file of the right length. `is_retrieved` can excuse lines that look shuffled."""
+    lines, sources = run.lines, run.sources
     pairings = _Pairings(lines, sources)
     in_place = pairings.evidence(0)
     shift = pairings.first_shift()
     if shift is None and in_place.mean() < _GOOD:
         shift = _Pairings(lines, sources, unrelated=0.4).first_shift(near_only=True)
     if shift:
-        first, last = shift.start + 1, shift.end
-        if shift.offset in _NEAR_OFFSETS:
-            cause = "missing or merged" if shift.offset > 0 else "added or split"
-            fix = f"Look for a line that was {cause} near line {first}."
-        else:
-            fix = "Put the parts of the file back in the source's order."
-        return (
-            f", line {first}: the lines are shifted. Lines {first} to {last} or so match source "
-            f"lines {first + shift.offset} to {last + shift.offset}. {fix}"
-        )
+        return shift.described(run.numbers)
 
     start, end = _best_stretch(-in_place)
     if -in_place[start:end].sum() < _DISORDER_EVIDENCE:
@@ -138,15 +145,23 @@ def order_doubt(
     if not _is_varied(*stretch) or is_retrieved(*stretch):
         return None
     return (
-        f", line {start + 1}: the lines are out of order. From here to about line {end}, their "
-        "lengths and numbers are unrelated to the source's. Restore the source's order; some "
-        "decoders sort their input by length."
+        f", line {run.numbers[start]}: the lines are out of order. From here to about line "
+        f"{run.numbers[end - 1]}, their lengths and numbers are unrelated to the source's. "
+        "Restore the source's order; some decoders sort their input by length."
     )
+
+
+def plain_shift(suite: Part) -> str | None:
+    """A shift in a test suite, whose sentences are so alike that many can fit the wrong source."""
+    if len(suite.lines) < _SLIP_TO_END_EVIDENCE:
+        return None
+    shift = _Pairings(suite.lines, suite.sources).first_shift(near_only=True, misfit_only=True)
+    return shift and shift.described(suite.numbers)
 
 
 def follows_instead(lines: list[str], others: list[str], sources: list[str]) -> bool:
     """Whether the lines fit `sources` badly, and `others` far better than chance allows."""
-    if len(others) != len(lines) or others == sources:
+    if others == sources:
         return False
     own = _Pairings(lines, sources).evidence(0).sum()
     if own >= 0:
