@@ -17,6 +17,7 @@ from typing import Any, Literal
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from mtkit.base.hashing import digest
 from mtkit.formats.display.table import Table
 
 from . import markup, visit
@@ -135,6 +136,11 @@ def page() -> Iterator[None]:
         st.html(_SINGLE_CLICKS, unsafe_allow_javascript=True)
 
 
+def fingerprint(shown: object) -> str:
+    """A `target` for a button that acts on something long, such as a list."""
+    return digest([ascii(shown).encode()])[:16]
+
+
 def _ledger() -> _Ledger:
     return st.session_state.setdefault("actions", _Ledger())
 
@@ -178,7 +184,8 @@ def _show(outcome: _Outcome) -> None:
     if isinstance(outcome.said, str):
         markup.notice(outcome.said, outcome.kind)
     elif isinstance(outcome.said, Table):
-        markup.table(outcome.said)
+        with st.container(key="outcome"):
+            markup.table(outcome.said)
     elif outcome.said:
         outcome.said()
     if click := outcome.waiting:

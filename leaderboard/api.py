@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from anyio import CapacityLimiter, Lock, to_thread
 from pydantic import TypeAdapter, ValidationError
-from starlette.datastructures import UploadFile
+from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
@@ -26,18 +26,20 @@ from mtkit.store.connection import now
 from mtkit.store.runs import Run, find_run
 from mtkit.submissions import choices, intake
 from mtkit.submissions.queue import retry
-from mtkit.task import Task, access
+from mtkit.task import Task, access, roster
 from mtkit.task.rules import parse_time
+from mtkit.task.sign_up import approve, sign_up
 from mtkit.task.teams import PUBLIC, Caller, identify
 
 from .cookie import signed_in
 from .download import Download
-from .limits import REQUESTS, UPLOADS
+from .limits import REQUESTS, SIGN_UPS, UPLOADS
 from .problems import failure, find_track, require_tracks
 from .rankings import shared
 from .status import status
 
 _FORM_ROOM_BYTES = 2**16
+_TEAM_FORM_BYTES = 2**12
 _FORMATS = {
     "json": ("application/json", "json"),
     "csv": ("text/csv", "csv"),
@@ -100,6 +102,9 @@ def routes(folder: Path, download: Download) -> Mount:
             route("GET", "/v1/results", _results, ranking),
             route("GET", "/v1/task.zip", partial(_task_zip, download), packing),
             route("GET", "/v1/tracks/{track}/references/{number:int}", _reference),
+            route("POST", "/v1/teams", _sign_up),
+            route("GET", "/v1/teams", _teams),
+            route("POST", "/v1/teams/{change}", _change_team),
             route("POST", "/v1/runs", partial(_submit, turns, scoring)),
             route("GET", "/v1/runs/{run:int}/translation", _translation),
             route("POST", "/v1/runs/{run:int}/primary", partial(_change, choices.choose_primary)),
@@ -164,16 +169,10 @@ async def _submit(turns: Turns, scoring: CapacityLimiter, call: Call) -> Respons
     call.caller.require("team", "organizer")
     UPLOADS.count(call.caller)
     require_tracks(call.task)
-    length = call.request.headers.get("content-length", "")
-    if not length.isdecimal() or "transfer-encoding" in call.request.headers:
-        raise HTTPException(411, "Send the upload with a Content-Length, not in chunks.")
-    if int(length) > intake.MAX_UPLOAD_BYTES + _FORM_ROOM_BYTES:
+    if _length(call) > intake.MAX_UPLOAD_BYTES + _FORM_ROOM_BYTES:
         limit = intake.MAX_UPLOAD_BYTES >> 20
         raise HTTPException(413, f"The file is over the limit of {limit} MiB. Send one run.")
-    try:
-        form = await call.request.form(max_files=1, max_fields=32, max_part_size=_FORM_ROOM_BYTES)
-    except ClientDisconnect:
-        raise Refusal("The upload broke off. Send it again.") from None
+    form = await _form(call, files=1)
     arrived = now()
 
     def take() -> intake.Receipt:
@@ -194,6 +193,55 @@ async def _submit(turns: Turns, scoring: CapacityLimiter, call: Call) -> Respons
     finally:
         await form.close()
     return JSONResponse(receipt.to_json(), 200 if receipt.duplicate else 201)
+
+
+async def _sign_up(call: Call) -> Response:
+    SIGN_UPS.count_address(call.request.client and call.request.client.host)
+    said = await _team_fields(call, "name", "email")
+    made = await to_thread.run_sync(sign_up, call.task, *said)
+    return JSONResponse(asdict(made), 201)
+
+
+def _teams(call: Call) -> Response:
+    return JSONResponse(roster.roster(roster.members(call.task, call.caller)).records())
+
+
+async def _change_team(call: Call) -> Response:
+    call.caller.require("organizer")
+    change = _one_of("change", call.request.path_params["change"], ["approve", "rename", "remove"])
+    if change == "rename":
+        said = await _team_fields(call, "name", "new_name")
+        await to_thread.run_sync(roster.rename, call.task, call.caller, *said)
+    else:
+        do = approve if change == "approve" else roster.remove
+        await to_thread.run_sync(do, call.task, call.caller, await _team_fields(call, "name"))
+    return await to_thread.run_sync(_teams, call)
+
+
+async def _team_fields(call: Call, *names: str) -> list[str]:
+    if _length(call) > _TEAM_FORM_BYTES:
+        raise HTTPException(413, f"The form is over the limit of {_TEAM_FORM_BYTES:,} bytes.")
+    form = await _form(call, files=0)
+    said = {_one_of("field", key, list(names)): str(value) for key, value in form.items()}
+    if missing := [name for name in names if not said.get(name)]:
+        raise Refusal(f"Give the form field '{missing[0]}': curl -F {missing[0]}=...")
+    return [said[name] for name in names]
+
+
+def _length(call: Call) -> int:
+    length = call.request.headers.get("content-length", "")
+    if not length.isdecimal() or "transfer-encoding" in call.request.headers:
+        raise HTTPException(411, "Send the form with a Content-Length, not in chunks.")
+    return int(length)
+
+
+async def _form(call: Call, files: int) -> FormData:
+    try:
+        return await call.request.form(
+            max_files=files, max_fields=32, max_part_size=_FORM_ROOM_BYTES
+        )
+    except ClientDisconnect:
+        raise Refusal("The upload broke off. Send it again.") from None
 
 
 def _translation(call: Call) -> Response:

@@ -18,6 +18,11 @@ def pieces(name: str) -> Any:
     return macros(f"leaderboard/views/{name}")
 
 
+def isolated(name: str) -> str:
+    """For a name within a sentence, which a right-to-left one would otherwise reorder."""
+    return f"\u2068{name}\u2069"
+
+
 def table(table: Table) -> None:
     st.html(macros("shared").table(table))
 

@@ -8,10 +8,11 @@ import streamlit as st
 
 from mtkit.render.html import source
 from mtkit.task import Task
+from mtkit.task.sign_up import why_closed
 from mtkit.task.teams import PUBLIC, Caller
 
 from . import actions, markup, visit
-from .views import account, compare, organize, overview, rate, standings, team
+from .views import account, compare, organize, overview, rate, register, standings, team
 
 _STYLE = source("style.css") + source("leaderboard/style.css")
 _LOGO = (
@@ -28,6 +29,7 @@ _PAGES: list[tuple[str, str, str, View, str | None]] = [
     ("overview", "Overview", "home", overview.page, None),
     ("leaderboard", "Leaderboard", "leaderboard", standings.page, None),
     ("compare", "Compare", "compare_arrows", compare.page, None),
+    ("register", "Register", "person_add", register.page, None),
     ("team", "Submit", "upload", team.page, "team"),
     ("organize", "Organize", "tune", organize.page, "organizer"),
     ("rate", "Rate", "rate_review", rate.page, "rater"),
@@ -48,20 +50,39 @@ def main(folder: Path) -> None:
         page = st.navigation(list(pages.values()), position="top")
         st.set_page_config(page_title=f"{page.title} · {task.rules.name}")
         with actions.page(), markup.problems_shown(caller):
+            _warn_of_slip(task, caller)
             page.run()
+
+
+def _warn_of_slip(task: Task, caller: Caller) -> None:
+    if task.slip and caller.is_organizer:
+        held = " and ".join(task.slip.held)
+        markup.notice(
+            f"{task.slip.message}\nThe last good rules are in force"
+            + f", with {held} closed, since the edit may have meant that" * bool(held)
+            + ". Correct the file here: Organize, Rules.",
+            "error",
+        )
 
 
 def _pages(task: Task, caller: Caller) -> dict[str, st.Page]:
     """Another role's page is left out of the menu, and its address asks for a token."""
     own = ("Sign in", "login") if caller == PUBLIC else ("Account", "person")
+    can_register = caller == PUBLIC and not why_closed(task)
     return {
         address: st.Page(
-            partial(view if role in (None, caller.role) else account.page, task, caller),
+            partial(
+                view if role in (None, caller.role) else partial(account.page, needed=role),
+                task,
+                caller,
+            ),
             title=title,
             icon=f":material/{icon}:",
             url_path=address,
             default=view is overview.page,
-            visibility="visible" if role in (None, caller.role) else "hidden",
+            visibility="visible"
+            if role in (None, caller.role) and (can_register or view is not register.page)
+            else "hidden",
         )
         for address, title, icon, view, role in [*_PAGES, ("account", *own, account.page, None)]
     }

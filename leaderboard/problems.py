@@ -16,6 +16,8 @@ from .limits import TooFast
 
 _STATUS = {
     "NotAllowed": 403,
+    "NotApproved": 403,
+    "NameTaken": 409,
     "NotFound": 404,
     "PhaseClosed": 409,
     "OverQuota": 409,

@@ -26,19 +26,18 @@ from mtkit.render.html import source
 from mtkit.submissions.checks import check_lines
 from mtkit.submissions.intake import MAX_UPLOAD_BYTES
 from mtkit.submissions.worker import worker
-from mtkit.task import Task
+from mtkit.task import RULES_FILE, Task
 from mtkit.task.rules import PHASES
 from mtkit.task.scoring import TrackScorer
-from mtkit.task.teams import PUBLIC
+from mtkit.task.slips import keep_rules
+from mtkit.task.teams import ORGANIZER, PUBLIC, add_token, token_holders
 
-from . import api, cookie, navigation
+from . import api, cookie, exports, navigation
 from .download import Download
 from .gate import Gate
 
 DEFAULT_PORT = 8501
 
-_GREETING = """The leaderboard is at that address. Stop it with Ctrl+C.
-To see unpublished scores there, sign in with an organizer's token from `mtkit team add`."""
 _log = logging.getLogger(__name__)
 
 
@@ -50,9 +49,11 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
     package_log.setLevel(logging.INFO)
     package_log.propagate = False
 
+    keep_rules(folder / RULES_FILE)
     with _listen(host, port) as listener, TemporaryDirectory(prefix="mtkit-") as scratch:
         load_config_options(_streamlit_options())
         routes = [api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)]
+        routes.append(exports.route(folder))
         gate = Middleware(Gate, folder=folder, own_routes=routes)
         app = st.App(partial(navigation.main, folder), routes=routes, middleware=[gate])
         _warm_up(Task.open(folder))
@@ -72,10 +73,22 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
         scoring = worker(folder) if with_worker else nullcontext()
         with _stopped_by_signals(uvicorn.Server(config)) as server, scoring:
             print(url, flush=True)
-            print(_GREETING, file=sys.stderr)
+            print(_greeting(Task.open(folder)), file=sys.stderr)
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
             server.run([listener])
+
+
+def _greeting(task: Task) -> str:
+    """A task's first organizer gets a token here, but only on a terminal: logs are kept."""
+    token = "an organizer's token from `mtkit team add`."
+    if sys.stderr.isatty() and not token_holders(task, "organizer"):
+        made = add_token(task, ORGANIZER, "organizer", "organizer")
+        token = f"this organizer's token. Save it, as it is shown only once:\n{made}"
+    return (
+        "The leaderboard is at that address. Stop it with Ctrl+C.\n"
+        f"To run the task there, sign in with {token}"
+    )
 
 
 @contextmanager

@@ -76,7 +76,7 @@ def test_rules_as_people_save_them(read, text):
         ('name = "River"', "River task", "line 1"),
         ('name = "River"', 'format = 2\nname = "River"', "Upgrade mtkit"),
         ('name = "River"', 'Format = 2\nname = "River"', "Upgrade mtkit"),
-        ("23:59:00", "23.59", "line 9.*with its seconds"),
+        ("23:59:00", "23.59", "line 9.*a time like"),
         ("= 5", '= "5"', "line 10.*without quotes"),
         ('ranking_metric = "ter"', 'metrics = "chrf++, ter"', "line 5.*Write a list"),
         pytest.param("= 5", "= " + "5" * 5000, "not valid TOML", id="huge number"),

@@ -11,6 +11,14 @@ class NotAllowed(Refusal):
     """The caller's token does not give this right."""
 
 
+class NotApproved(NotAllowed):
+    """The team has signed up, and waits for the organizers."""
+
+
+class NameTaken(Refusal):
+    """Another team has that name, or one too like it."""
+
+
 class NotFound(Refusal):
     """There is no such thing, or none that the caller may know of."""
 

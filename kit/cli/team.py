@@ -15,6 +15,7 @@ app = Typer()
 Role = Annotated[
     Literal["team", "organizer", "rater"], Option(case_sensitive=False, help="Whose token it is.")
 ]
+Names = Annotated[list[str], Argument(metavar="NAME...", help="The teams.")]
 
 
 @app.command()
@@ -31,18 +32,29 @@ def add(
     reissue: Annotated[
         bool, Option("--reissue", help="Replace tokens that nobody has used. Alone: all of them.")
     ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what would happen, and change nothing.")
+    ] = False,
 ) -> None:
     """Print a new token, which cannot be shown again. With --from, print a CSV of them.
 
     mtkit team add mytask heron
     mtkit team add mytask chair --role organizer
+    mtkit team add mytask --from registrations.xlsx --dry-run
     mtkit team add mytask --from registrations.xlsx -o tokens.csv
     mtkit team add mytask --reissue -o new-tokens.csv
     """
     from ..task.registration import issue_tokens
 
     for note in issue_tokens(
-        folder, name, sheet=sheet, column=column, role=role, reissue=reissue, output=output
+        folder,
+        name,
+        sheet=sheet,
+        column=column,
+        role=role,
+        reissue=reissue,
+        output=output,
+        dry_run=dry_run,
     ):
         say(note)
 
@@ -53,9 +65,51 @@ def list_teams(folder: Folder, format: OutputFormat = "table") -> None:
 
     mtkit team list mytask
     """
-    from ..task.teams import ORGANIZER, roster
+    from ..task.roster import members, roster
+    from ..task.teams import ORGANIZER
 
-    sys.stdout.write(roster(mtkit.Task.open(folder), ORGANIZER).render(format))
+    sys.stdout.write(roster(members(mtkit.Task.open(folder), ORGANIZER)).render(format))
+
+
+@app.command()
+def approve(folder: Folder, names: Names) -> None:
+    """Let teams that signed up use their tokens. `team list` shows who is waiting.
+
+    mtkit team approve mytask egret ibis
+    """
+    from ..task.sign_up import approve
+    from ..task.teams import ORGANIZER
+
+    print(f"Approved: {', '.join(approve(mtkit.Task.open(folder), ORGANIZER, names))}.")
+
+
+@app.command()
+def rename(
+    folder: Folder,
+    name: Annotated[str, Argument(help="The team's name now.")],
+    new_name: Annotated[str, Argument(help="Its new name.")],
+) -> None:
+    """Rename a team. It keeps its token and its runs.
+
+    mtkit team rename mytask heron "Heron Lab"
+    """
+    from ..task.roster import rename
+    from ..task.teams import ORGANIZER
+
+    print(f"{name} is now {rename(mtkit.Task.open(folder), ORGANIZER, name, new_name)}.")
+
+
+@app.command()
+def remove(folder: Folder, names: Names) -> None:
+    """Refuse sign-ups, or take teams out: their tokens end, and their runs are withdrawn.
+
+    mtkit team remove mytask ibis
+    """
+    from ..task.roster import remove
+    from ..task.teams import ORGANIZER
+
+    withdrawn = remove(mtkit.Task.open(folder), ORGANIZER, names)
+    print(f"Removed: {', '.join(names)}. Runs withdrawn: {withdrawn:,}.")
 
 
 @app.command()

@@ -124,13 +124,18 @@ def heading(text: str) -> str:
 
 
 def sheets(
-    name: str, data: bytes, *, max_rows: int = MAX_ROWS, limit: int = MAX_UNPACKED_BYTES
+    name: str,
+    data: bytes,
+    *,
+    max_rows: int = MAX_ROWS,
+    limit: int = MAX_UNPACKED_BYTES,
+    merged: bool = False,
 ) -> list[Sheet]:
-    """The ways to read a file, the likeliest first."""
+    """The ways to read a file, the likeliest first. `merged` repeats a merged cell in its rows."""
     if is_zip(data):
         from . import workbook
 
-        readings = workbook.readings(name, data, limit, max_rows)
+        readings = workbook.readings(name, data, limit, max_rows, merged)
         found = [Sheet(name, read, max_rows, is_text=False) for read in readings]
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in an old Office format. Save it as xlsx or as CSV UTF-8.")

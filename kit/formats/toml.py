@@ -13,6 +13,22 @@ MAX_KEY_PARTS = 32
 # `tomllib` takes time and memory by the square of a dotted key's parts.
 _KEY_PART = r"""(?:[\w-]++|"(?:[^"\\]|\\.)*+"|'[^']*+')"""
 _LONG_KEY = re.compile(rf"(?:^[\s\[]*+|[{{,]\s*+)(?:{_KEY_PART}\s*+\.\s*+){{{MAX_KEY_PARTS}}}")
+_TIME = re.compile(r"(=\s*+)(\d{4}-\d\d-\d\d[ T]\d\d:\d\d[\w:./+-]*+(?: [A-Za-z][\w/+-]*+)?)")
+_MAX_MENDED_LINES = 8
+
+
+def load_toml(lines: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """The table and its lines, with quotes around times that TOML lacks: `2030-03-15 23:59 AoE`."""
+    lines, mended = list(lines), 0
+    while True:
+        try:
+            return tomllib.loads("\n".join(lines) + "\n"), lines
+        except tomllib.TOMLDecodeError as error:
+            place = re.search(r"\(at line (\d+)", str(error))
+            index = int(place[1]) - 1 if place else len(lines)
+            if index >= len(lines) or mended == _MAX_MENDED_LINES or not _TIME.search(lines[index]):
+                raise
+            lines[index], mended = _TIME.sub(r'\1"\2"', lines[index]), mended + 1
 
 
 def parse_toml(name: str, lines: Sequence[str], newest_format: int) -> dict[str, Any]:
@@ -23,12 +39,12 @@ def parse_toml(name: str, lines: Sequence[str], newest_format: int) -> dict[str,
                 f"{name}, line {number}: a key has more than the limit of {MAX_KEY_PARTS} parts."
             )
     try:
-        table = tomllib.loads("\n".join(lines) + "\n")
+        table, _ = load_toml(lines)
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name} is not valid TOML: {error}. Write each setting as key = value, with text in "
-            'straight "quotes", true and false in lower case, and a time with its seconds '
-            "(2030-03-15 23:59:59). Start a remark with #."
+            'straight "quotes", true and false in lower case, and a time like '
+            "2030-03-15 23:59. Start a remark with #."
         ) from None
     version = next((value for key, value in table.items() if key.lower() == "format"), None)
     if isinstance(version, int):

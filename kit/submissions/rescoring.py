@@ -51,10 +51,12 @@ def rescore(
     *,
     everything: bool = False,
     from_copy: Task | Path | str | None = None,
+    slow: bool = True,
 ) -> Rescoring:
     """Compute the scores that are missing or stale, or all of them. Failed jobs are tried again.
 
     With `from_copy`, slow scores are not computed, but taken from that copy of the task.
+    Without `slow`, they are left to the queue.
     A run that translates another test set is set aside: kept, unranked and not held against the
     quota. It returns if that test set does. Stopping midway is safe, and running again goes on.
     """
@@ -68,8 +70,8 @@ def rescore(
             _quick_scores(task, each, phase, everything, outcome, progress)
     with reading(task) as database:
         runs = [run for each in tracks for run in select_runs(database, each.name) if run.counts]
-    if copy:
-        changed, failed = _copied_scores(task, copy, runs), []
+    if copy or not slow:
+        changed, failed = _copied_scores(task, copy, runs) if copy else [], []
     else:
         with progress_bar("Slow scores") as progress:
             changed, failed = _slow_scores(task, runs, everything, progress)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ..base.atomic import write_text
 from ..base.errors import InputError, unknown
@@ -15,15 +15,10 @@ from ..base.hashing import digest
 from ..base.staging import Staging
 from ..formats.documents import Layout, SourceText
 from ..formats.testset import TestSet
-from ..formats.text import (
-    decode,
-    fit_lines,
-    join_lines,
-    read_bytes,
-    read_lines,
-    split_lines,
-)
-from .rules import Rules, read_rules
+from ..formats.text import fit_lines, read_bytes, read_lines
+from .rewriting import rewritten
+from .rules import Rules
+from .slips import Slip, rules_in_force
 
 RULES_FILE = "task.toml"
 
@@ -106,6 +101,7 @@ class Task:
 
     folder: Path
     rules: Rules
+    slip: Slip | None = None  # On a server: a mistake in the file, whose last good rules these are.
 
     @classmethod
     def open(cls, folder: "str | Path | Task") -> Self:
@@ -113,7 +109,7 @@ class Task:
         if not (folder / RULES_FILE).is_file():
             raise InputError(f"{folder} is not a task: {_why_no_task(folder)}")
         staging_of(folder).settle()
-        return cls(folder, read_rules(folder / RULES_FILE))
+        return cls(folder, *rules_in_force(folder / RULES_FILE))
 
     @classmethod
     def create(cls, folder: Path, name: str | None = None) -> Self:
@@ -139,17 +135,8 @@ class Task:
 
     def with_rule(self, keys: Sequence[str], value: object) -> Self:
         """Write one setting into the rules, keeping the organizer's remarks and layout."""
-        import tomlkit
-
         path = self.folder / RULES_FILE
-        rules = tomlkit.parse(join_lines(split_lines(decode(read_bytes(path), str(path)))))
-        table: Any = rules
-        for name in keys[:-1]:
-            key = next((key for key in table if key.lower() == name), name)
-            table.setdefault(key, {})
-            table = table[key]
-        table[keys[-1]] = value
-        write_text(path, tomlkit.dumps(rules))
+        write_text(path, rewritten(path, {tuple(keys): value}))
         return self.open(self.folder)
 
     @property

@@ -30,8 +30,7 @@ def publish(
     Only where scores are live anyway does it go on, until the references are opened too.
     """
     caller.require("organizer")
-    if references or not scores_are_live(task):
-        _require_no_promised_time(task, references)
+    require_publishable(task, references)
     tracks = [each for each in task.chosen_tracks(track) if each.has("test")]
     if not tracks:
         raise InputError(f"{task.folder} has no test set. Add one with `mtkit task add`.")
@@ -68,7 +67,12 @@ def _require_ranked(scoring: Scoring, scores: dict[Run, dict[str, float]]) -> No
             )
 
 
-def _require_no_promised_time(task: Task, references: bool) -> None:
+def require_publishable(task: Task, references: bool) -> None:
+    """Refuse while the rules promise teams more time, or may do so."""
+    if task.slip:
+        raise InputError(task.slip.message)
+    if scores_are_live(task) and not references:
+        return
     phase, show = task.rules.phases.test, task.rules.show_time
     if phase.closes and not phase.has_closed(now()):
         promise, key = f"runs until {show(phase.closes)}", "closes"
@@ -135,6 +139,10 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
     phase, show = task.rules.phase(phase_name), task.rules.show_time
     if phase is None:
         raise PhaseClosed(f"This task has no {phase_name} phase. Use `mtkit score` for practice.")
+    if _phases_are_held(task):
+        raise PhaseClosed(
+            f"Runs are paused until {task.rules.organizers} correct a mistake in the task's rules."
+        )
     if phase.opens and not phase.has_opened(moment):
         raise PhaseClosed(f"The {phase_name} phase opens at {show(phase.opens)}. Submit then.")
     if phase.closes and phase.has_closed(moment):
@@ -145,6 +153,10 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
             f"The {phase_name} phase closed at {show(phase.closes, precision)}, and this came at "
             f"{show(moment, precision)}. Only {task.rules.organizers} can make an exception."
         )
+
+
+def _phases_are_held(task: Task) -> bool:
+    return task.slip is not None and "phases" in task.slip.held
 
 
 def require_changeable(task: Task, track: Track, phase_name: str, moment: datetime) -> None:
@@ -178,7 +190,8 @@ def may_list(caller: Caller, run: Run) -> bool:
 
 
 def may_read_sources(task: Task, caller: Caller) -> bool:
-    return caller.is_organizer or task.rules.phases.test.has_opened(now())
+    is_open = task.rules.phases.test.has_opened(now()) and not _phases_are_held(task)
+    return caller.is_organizer or is_open
 
 
 def may_read_references(task: Task, track: Track, caller: Caller) -> bool:

@@ -1,33 +1,32 @@
-"""Teams in bulk, from a registration spreadsheet or a list of names."""
+"""Tokens from the organizer: for a name, for a registration spreadsheet, or anew."""
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..base.atomic import replacing
 from ..base.errors import InputError
 from ..base.outputs import check_output
-from ..formats.archive import suffix_of
 from ..formats.display.table import Column, Table
-from ..formats.table import Record, read_table
-from ..formats.text import decode, read_bytes, split_lines
+from ..formats.text import read_bytes
+from ..store.connection import reading, writing
 from . import Task
-from .teams import (
-    ORGANIZER,
-    Caller,
-    Role,
-    add_token,
-    add_tokens,
-    clean_name,
-    name_key,
-    token_holders,
-)
+from .roster import Member, members
+from .team_sheet import MAX_SHEET_BYTES, read_teams
+from .teams import ORGANIZER, Caller, Role, add_token, add_tokens, name_key
 
-MAX_TEAMS = 10_000
-MAX_SHEET_BYTES = 32 * 2**20
+_KEEPS = "keeps its token"
 
-_EMAIL = ["email address", "contact email", "mail", "contact"]
+
+@dataclass(frozen=True)
+class Plan:
+    """What issuing tokens would do. `table` shows it, and `emails` has those who get one."""
+
+    role: Role
+    reissue: bool
+    emails: dict[str, str]
+    table: Table
 
 
 def issue_tokens(
@@ -39,13 +38,17 @@ def issue_tokens(
     role: Role = "team",
     reissue: bool = False,
     output: Path | None = None,
+    dry_run: bool = False,
 ) -> list[str]:
     """Print one name's token or a sheet's CSV of them, or save that in a new file. Return remarks.
 
     `reissue` replaces tokens that nobody has used; with no name or sheet, all of them.
+    `dry_run` prints what would happen instead.
     """
     task = Task.open(task)
     if name is not None and sheet is None:
+        if dry_run:
+            raise InputError("`dry_run=True` is for `sheet=FILE`, or for `reissue=True` alone.")
 
         def show(tokens: dict[str, str]) -> None:
             for token in tokens.values():
@@ -54,19 +57,19 @@ def issue_tokens(
         add_token(task, ORGANIZER, name, role, reissue=reissue, deliver=show)
         return []
 
-    def deliver(table: Table) -> None:
-        _hand_over(table.render("csv"), output)
-
     if name is None and sheet is not None:
         file = str(sheet), read_bytes(sheet, MAX_SHEET_BYTES)
-        table = register(task, ORGANIZER, *file, column, role, reissue=reissue, deliver=deliver)
+        plan = plan_sheet(task, ORGANIZER, *file, column, role, reissue=reissue)
     elif name is None and reissue:
-        holders = dict.fromkeys(token_holders(task, role), "")
-        table = _issue(task, ORGANIZER, holders, role, reissue, deliver)
+        plan = plan_reissue(task, ORGANIZER, role)
     else:
         raise InputError("Give either a name or `sheet=FILE`.")
-    hint = "" if reissue else " If those tokens are lost, add `reissue=True`."
-    return [note + hint for note in table.notes]
+    if dry_run:
+        print(plan.table.render("table"), end="")
+        return []
+    issue(task, ORGANIZER, plan, lambda table: _hand_over(table.render("csv"), output))
+    is_kept = not reissue and any(_KEEPS in str(row[-1]) for row in plan.table.rows)
+    return [*plan.table.notes, *["If their tokens are lost, add `reissue=True`."] * is_kept]
 
 
 def _hand_over(text: str, output: Path | None) -> None:
@@ -83,60 +86,73 @@ def _hand_over(text: str, output: Path | None) -> None:
         scratch.write_bytes(text.encode())
 
 
-def register(
+def plan_sheet(
     task: Task,
     caller: Caller,
     name: str,
     content: bytes,
     column: str | None = None,
     role: Role = "team",
-    **options: Any,
-) -> Table:
-    """Give a token to each listed team that lacks one. The table is the tokens' only copy.
-
-    Rows that repeat a team, as a form with one row for each member does, give one token.
-    """
-    caller.require("organizer")
-    records = _records(name, content, column or role, named=column is not None)
-    if not 0 < len(records) <= MAX_TEAMS:
-        raise InputError(f"{name} lists {len(records):,} {role}s. List from 1 to {MAX_TEAMS:,}.")
-    teams: dict[str, tuple[str, dict[str, None]]] = {}
-    for record in records:
-        try:
-            team = clean_name(record[column or role])
-        except InputError as error:
-            raise InputError(f"{name}, line {record.line}: {error}") from None
-        teams.setdefault(name_key(team), (team, {}))[1][record["email"]] = None
-    emails = {team: "; ".join(filter(None, found)) for team, found in teams.values()}
-    return _issue(task, caller, emails, role, **options)
-
-
-def _issue(
-    task: Task,
-    caller: Caller,
-    emails: dict[str, str],
-    role: Role,
+    *,
     reissue: bool = False,
-    deliver: Callable[[Table], None] | None = None,
+) -> Plan:
+    """A token for each listed team that has never had one. Nothing is changed yet."""
+    known = {name_key(each.name): each for each in members(task, caller) if each.role == role}
+    with reading(task) as database:  # A team that was removed leaves only its token behind.
+        had = {key for (key,) in database.execute("SELECT key FROM tokens WHERE role = ?", (role,))}
+    sheet = read_teams(name, content, role, column)
+    emails, rows, refused = {}, [], []
+    for team in sheet.teams:
+        key, email = name_key(team.name), "; ".join(dict.fromkeys(team.emails))
+        member = known.get(key)
+        gets_one, fate = _fate(member, key in had, reissue)
+        if member and member.name.casefold() != team.name.casefold():
+            fate = f"is taken for '{member.name}', and {fate}"
+        if gets_one:
+            emails[team.name] = email
+        if fate != _KEEPS and not fate.startswith("gets"):
+            refused.append(f"Line {team.line}: '{team.name}' {fate}.")
+        rows.append((team.line, team.name, email, fate))
+    columns = [Column("Line", True), *map(Column, (role.title(), "Email", "What happens"))]
+    kept = sum(row[-1] == _KEEPS for row in rows)
+    counts = f"New tokens: {len(emails):,}. Tokens that stay as they are: {kept:,}."
+    return Plan(role, reissue, emails, Table(columns, rows, [*sheet.notes, *refused, counts]))
+
+
+def _fate(member: Member | None, had_token: bool, reissue: bool) -> tuple[bool, str]:
+    if member and member.token == "waiting":
+        return False, "has signed up, and waits for approval"
+    if member and member.token == "active":
+        is_replaced = reissue and not member.used
+        return is_replaced, "gets a new token for its unused one" if is_replaced else _KEEPS
+    if had_token:
+        return False, "was revoked, and gets a token only if added by name"
+    return True, "gets a token"
+
+
+def plan_reissue(task: Task, caller: Caller, role: Role = "team") -> Plan:
+    """A new token in place of each that nobody has used."""
+    held = [each for each in members(task, caller) if (each.role, each.token) == (role, "active")]
+    emails = {each.name: each.email for each in held if not each.used}
+    note = f"Unused tokens that give way to new ones: {len(emails):,} of {len(held):,}."
+    table = Table([Column(role.title()), Column("Email")], list(emails.items()), [note])
+    return Plan(role, True, emails, table)
+
+
+def issue(
+    task: Task, caller: Caller, plan: Plan, deliver: Callable[[Table], None] | None = None
 ) -> Table:
+    """Carry a plan out. The table is the tokens' only copy."""
+
     def table(tokens: dict[str, str]) -> Table:
-        rows = [(team, emails[team], token) for team, token in tokens.items()]
-        known = len(emails) - len(rows)
-        notes = [f"{known:,} of the {role}s had a token already, and keep it."] if known else []
-        return Table([Column(role.title()), Column("Email"), Column("Token")], rows, notes)
+        rows = [(name, plan.emails[name], token) for name, token in tokens.items()]
+        return Table([Column(plan.role.title()), Column("Email"), Column("Token")], rows)
 
     show = (lambda tokens: deliver(table(tokens))) if deliver else None
-    return table(add_tokens(task, caller, list(emails), role, reissue=reissue, deliver=show))
-
-
-def _records(name: str, content: bytes, column: str, *, named: bool) -> list[Record]:
-    spellings = [] if named else [f"{column} name", f"name of the {column}", f"{column}s", "name"]
-    if suffix_of(name) == ".txt" and not named:
-        lines = enumerate(map(str.strip, split_lines(decode(content, name))), 1)
-        listed = [Record(number, {column: line}) for number, line in lines if line]
-        # Excel saves a table as .txt too, with tabs.
-        if not any("\t" in record[column] for record in listed):
-            headings = {name_key(heading) for heading in (column, *spellings)}
-            has_heading = bool(listed) and name_key(listed[0][column].rstrip(":")) in headings
-            return listed[has_heading:]
-    return read_table(name, content, {column: spellings, "email": _EMAIL}, optional=["email"])
+    names = list(plan.emails)
+    tokens = add_tokens(task, caller, names, plan.role, reissue=plan.reissue, deliver=show)
+    if plan.role == "team":
+        rows = [(plan.emails[name], name_key(name)) for name in tokens if plan.emails[name]]
+        with writing(task) as database:
+            database.executemany("UPDATE teams SET email = ? WHERE key = ?", rows)
+    return table(tokens)

@@ -88,10 +88,12 @@ def _contact(text: str) -> str:
 
 
 def parse_time(value: str | date, zone: tzinfo, *, day_end: bool = False) -> datetime:
-    """A moment in `zone`, unless it names its own offset. A bare date is the day's start or end."""
+    """A moment in `zone`, unless it names another. A bare date is the day's start or end."""
     if isinstance(value, str):
         text = value.strip()
         try:
+            if named := re.fullmatch(r"(.*\d) ([A-Za-z][\w/+-]+)", text):
+                text, zone = named[1], ZoneInfo(zone_key(named[2]))
             value = (date if len(text) <= 10 else datetime).fromisoformat(text)
         except ValueError:
             raise InputError(
@@ -300,7 +302,14 @@ class Rules(_Section):
 
 
 def read_rules(path: Path) -> Rules:
-    lines = split_lines(decode(read_bytes(path, MAX_RULES_BYTES), str(path)))
+    return parse_rules(path, read_rule_lines(path))
+
+
+def read_rule_lines(path: Path) -> list[str]:
+    return split_lines(decode(read_bytes(path, MAX_RULES_BYTES), str(path)))
+
+
+def parse_rules(path: Path, lines: Sequence[str]) -> Rules:
     table = parse_toml(str(path), lines, FORMAT)
     if "name" not in map(str.lower, table):
         table["name"] = path.resolve().parent.name

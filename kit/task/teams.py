@@ -10,8 +10,8 @@ from functools import lru_cache
 from typing import Any, Literal
 
 from ..base.errors import InputError, unknown
-from ..base.refusals import NotAllowed, Refusal
-from ..formats.display.table import Column, Table, plain
+from ..base.refusals import NotAllowed, NotApproved, Refusal
+from ..formats.display.table import plain
 from ..store.connection import reading, stamp, writing
 from ..store.runs import Run, select_runs
 from . import Task
@@ -61,6 +61,11 @@ def name_key(name: str) -> str:
 def find_team(database: sqlite3.Connection, name: str) -> int | None:
     row = database.execute("SELECT id FROM teams WHERE key = ?", (name_key(name),)).fetchone()
     return row and row["id"]
+
+
+def has_applied(database: sqlite3.Connection, name: str) -> bool:
+    query = "SELECT 1 FROM applications WHERE key = ?"
+    return bool(database.execute(query, (name_key(name),)).fetchone())
 
 
 def team_runs(database: sqlite3.Connection, team: str, track: str, phase: str) -> list[Run]:
@@ -125,21 +130,33 @@ def add_tokens(
             if name_key(name) in holders:
                 continue
             holders.add(name_key(name))
+            if role == "team" and has_applied(database, name) and not find_team(database, name):
+                raise InputError(f"'{name}' has signed up. Approve it, or remove it first.")
             if reissue:
-                _revoke(database, name, role)
-            # The prefix keeps a token from being read as a number by a spreadsheet.
-            tokens[name] = f"mtk_{secrets.token_hex(20)}"
-            team_id = ensure_team(database, name) if role == "team" else None
-            database.execute(
-                "INSERT INTO tokens (sha256, role, name, key, team_id, created_at) "
-                "VALUES (?, ?, ?, ?, ?, ?)",
-                (_hash(tokens[name]), role, name, name_key(name), team_id, stamp()),
-            )
+                end_token(database, name, role)
+            tokens[name] = new_token()
+            insert_token(database, token_hash(tokens[name]), role, name)
         if role == "team":
             require_no_baseline(database, *tokens)
         if deliver:
             deliver(tokens)
     return tokens
+
+
+def new_token() -> str:
+    # The prefix keeps a token from being read as a number by a spreadsheet.
+    return f"mtk_{secrets.token_hex(20)}"
+
+
+def insert_token(
+    database: sqlite3.Connection, sha256: str, role: Role, name: str, *, used: bool = False
+) -> None:
+    team_id = ensure_team(database, name) if role == "team" else None
+    database.execute(
+        "INSERT INTO tokens (sha256, role, name, key, team_id, created_at, used) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (sha256, role, name, name_key(name), team_id, stamp(), used),
+    )
 
 
 def token_holders(task: Task, role: Role) -> list[str]:
@@ -152,54 +169,42 @@ def revoke(task: Task, caller: Caller, name: str, role: Role = "team") -> None:
     """End a token. A team's runs stay."""
     caller.require("organizer")
     with writing(task) as database:
-        if not _revoke(database, name, role):
+        if not end_token(database, name, role):
             held = "SELECT role FROM tokens WHERE key = ? AND revoked_at IS NULL"
             if other := database.execute(held, (name_key(name),)).fetchone():
                 raise InputError(f"'{name}' has no {role}'s token. Give `role={other['role']}`.")
             raise unknown(f"{role} with a token", name, token_holders(task, role))
 
 
-def _revoke(database: sqlite3.Connection, name: str, role: Role) -> int:
+def end_token(database: sqlite3.Connection, name: str, role: Role) -> int:
     query = "UPDATE tokens SET revoked_at = ? WHERE role = ? AND key = ? AND revoked_at IS NULL"
     return database.execute(query, (stamp(), role, name_key(name))).rowcount
 
 
 def identify(task: Task, token: str) -> Caller:
+    sha256 = (token_hash(token.strip()),)
     with reading(task) as database:
         row = database.execute(
             "SELECT role, coalesce(teams.name, tokens.name), team_id, tokens.id, used FROM tokens "
             "LEFT JOIN teams ON teams.id = team_id WHERE sha256 = ? AND revoked_at IS NULL",
-            (_hash(token.strip()),),
+            sha256,
         ).fetchone()
-    if row is None:
-        raise NotAllowed("This token is unknown or was revoked. Ask the organizers for a new one.")
+        if row is None:
+            query = "SELECT 1 FROM applications WHERE sha256 = ?"
+            raise token_refusal(task, bool(database.execute(query, sha256).fetchone()))
     if not row["used"]:
         with writing(task) as database:
             database.execute("UPDATE tokens SET used = 1 WHERE id = ?", (row["id"],))
     return Caller(*row[:4])
 
 
-def roster(task: Task, caller: Caller) -> Table:
-    """Every team, then every other holder of a token."""
-    caller.require("organizer")
-    state = (
-        "CASE WHEN count(tokens.id) = 0 THEN 'none' "
-        "WHEN count(tokens.id) > count(revoked_at) THEN 'active' ELSE 'revoked' END"
-    )
-    with reading(task) as database:
-        teams = database.execute(
-            f"SELECT teams.name, 'team', {state}, coalesce(runs, 0) FROM teams "
-            "LEFT JOIN tokens ON tokens.team_id = teams.id "
-            "LEFT JOIN (SELECT team_id AS id, count(*) AS runs FROM runs GROUP BY 1) AS counts "
-            "ON counts.id = teams.id GROUP BY teams.id ORDER BY teams.key"
-        ).fetchall()
-        others = database.execute(
-            f"SELECT name, role, {state}, NULL FROM tokens WHERE role != 'team' GROUP BY role, key"
-        ).fetchall()
-    columns = [Column("Name"), Column("Role"), Column("Token"), Column("Runs", numeric=True)]
-    return Table(columns, [tuple(row) for row in teams + others])
+def token_refusal(task: Task, is_waiting: bool = False) -> NotAllowed:
+    organizers = task.rules.organizers
+    if is_waiting:
+        return NotApproved(f"This token works once {organizers} approve your team. Keep it.")
+    return NotAllowed(f"This token is unknown or was revoked. Ask {organizers} for a new one.")
 
 
-def _hash(token: str) -> str:
+def token_hash(token: str) -> str:
     # 160 random bits need no salt or slow hash.
     return hashlib.sha256(token.encode("utf-8", "replace")).hexdigest()

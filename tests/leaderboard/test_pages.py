@@ -5,14 +5,12 @@ import io
 import re
 from datetime import timedelta
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
 from mtkit.leaderboard.views.compare import VIEWS
 from mtkit.leaderboard.views.overview import time_left
 from mtkit.ranking.standings import standings
-from mtkit.task.teams import identify
 
 
 def choose(page, label, option):
@@ -165,39 +163,6 @@ def test_the_form_changes_only_what_the_team_touched(site, browse):
     site.upload(page, site.translation(seed=2), "not_unconstrained.txt")
     expect(page.get_by_text("Accepted as run 15.")).to_be_visible()
     assert site.call("heron", "status").json()["runs"][-1]["constrained"]
-
-
-def test_an_organizer_registers_revokes_and_publishes(site, browse, harness):
-    page = browse("organize", "chair")
-    expect(page.locator(".st-key-run-12 .scores dd")).to_have_count(9)
-    page.get_by_role("tab", name="Teams and tokens").click()
-    page.get_by_role("textbox", name="Name", exact=True).fill("egret")
-    page.get_by_role("button", name="Create a token").click()
-    expect(page.get_by_text("Save these tokens now")).to_be_visible()
-    site.attach(page, "teams.csv", "Team name,Email\nবক,a@example.org\nheron,\n".encode())
-    page.get_by_role("button", name="Create tokens for new teams").click()
-    expect(page.get_by_text("a@example.org")).to_be_visible()
-    text, address = downloaded(page, page.get_by_role("button", name="Download as CSV"))
-    tokens = [row["Token"] for row in csv.DictReader(io.StringIO(text))]
-    assert [identify(site.task, token).name for token in tokens] == ["egret", "বক"]
-    for name, status in ("heron", 401), ("chair", 200):
-        cookie = harness.cookie_for(site.url, site.tokens[name])
-        assert httpx.get(address, headers=cookie).status_code == status
-
-    choose(page, "Token to revoke", "heron (team)")
-    page.get_by_role("button", name="Revoke").click()
-    expect(page.locator("tr", has_text="heron")).to_contain_text("revoked")
-    assert site.call("heron", "status").status_code == 401
-
-    page.get_by_role("tab", name="Publish").click()
-    page.get_by_role("button", name="Publish the scores").click()
-    expect(page.get_by_text("Tick the box first.")).to_be_visible()
-    page.get_by_text("I know that the scores").click()
-    page.get_by_role("button", name="Publish the scores").click()
-    expect(page.locator("tr", has_text="en-ta").locator("td")).to_have_text(
-        ["en-ta", "published", "not published"]
-    )
-    assert site.call(None, "results").json()["overall"]["teams"][0]["name"] == "ibis"
 
 
 def test_a_rater_gets_the_rating_page(site, browse):

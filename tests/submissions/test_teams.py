@@ -6,8 +6,12 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.base.refusals import NotAllowed
-from mtkit.task.registration import register
+from mtkit.task.registration import issue, plan_sheet
 from mtkit.task.teams import ORGANIZER, add_token, identify, revoke, team_names
+
+
+def register(task, name, content):
+    return issue(task, ORGANIZER, plan_sheet(task, ORGANIZER, name, content))
 
 
 def test_a_token_is_stored_hashed_and_can_be_replaced(contest):
@@ -51,15 +55,15 @@ def test_a_name_must_be_visible_text(contest, name):
     ],
 )
 def test_registration_gives_each_team_one_token(contest, sheet):
-    rows = register(contest.task, ORGANIZER, "teams.csv", sheet.encode()).rows
+    rows = register(contest.task, "teams.csv", sheet.encode()).rows
     assert [row[:2] for row in rows] == [("heron", "a@example.org; b@example.org"), ("বক", "")]
     assert identify(contest.task, rows[1][2]).name == "বক"
-    assert register(contest.task, ORGANIZER, "teams.csv", sheet.encode()).rows == []
+    assert register(contest.task, "teams.csv", sheet.encode()).rows == []
 
 
 def test_a_bad_row_registers_nobody(contest):
     with pytest.raises(InputError, match=r"teams\.csv, line 3"):
-        register(contest.task, ORGANIZER, "teams.csv", b"team,email\nheron,a@x.org\n,b@x.org\n")
+        register(contest.task, "teams.csv", b"team,email\nheron,a@x.org\n,b@x.org\n")
     assert team_names(contest.task) == []
 
 
@@ -79,8 +83,8 @@ def test_the_commands_from_a_token_to_a_withdrawal(contest, cli, tmp_path):
     assert json.loads(cli("results", folder, "--format", "JSON").stdout)["systems"] == []
     cli("team", "revoke", folder, "heron")
     assert json.loads(cli("team", "list", folder, "--format", "json").stdout) == [
-        {"name": "egret", "role": "team", "token": "active", "runs": 0},
-        {"name": "heron", "role": "team", "token": "revoked", "runs": 1},
+        {"name": "egret", "role": "team", "token": "active", "runs": 0, "email": ""},
+        {"name": "heron", "role": "team", "token": "revoked", "runs": 1, "email": ""},
     ]
 
 
@@ -101,5 +105,5 @@ def test_no_team_takes_a_baselines_name(contest):
     ],
 )
 def test_a_text_file_of_teams_can_have_a_heading_or_columns(contest, text):
-    table = register(contest.task, ORGANIZER, "teams.txt", text.encode())
+    table = register(contest.task, "teams.txt", text.encode())
     assert [row[0] for row in table.rows] == ["Heron, Inc", "egret"]

@@ -1,0 +1,121 @@
+"""Approving, renaming and removing teams."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import streamlit as st
+
+from mtkit.base.errors import InputError, some
+from mtkit.render.html import counted
+from mtkit.task import Task
+from mtkit.task.roster import Member, members, remove, rename, roster
+from mtkit.task.sign_up import approve
+from mtkit.task.teams import MAX_NAME_LENGTH, Caller, revoke
+
+from ... import actions, markup
+from ..controls import page_of
+from . import tokens
+from .human import open_rounds
+
+MEMBERS_PER_PAGE = 50
+
+
+def part(task: Task, caller: Caller) -> None:
+    listed = members(task, caller)
+    _waiting([each for each in listed if each.token == "waiting"])
+    left, right = st.columns(2, gap="large")
+    with left:
+        tokens.forms()
+    with right:
+        markup.section("Teams, raters and organizers", "Only organizers see the addresses.")
+        _change(listed)
+        _table(listed, "members")
+        content = partial(tokens.as_csv, roster(listed))
+        st.download_button("The list as CSV", content, "teams.csv", "text/csv", on_click="ignore")
+
+
+def _table(listed: Sequence[Member], key: str) -> None:
+    place = st.container()
+    shown = page_of(listed, key, MEMBERS_PER_PAGE)
+    with place:
+        markup.table(roster(shown))
+
+
+def _waiting(waiting: Sequence[Member]) -> None:
+    names = [each.name for each in waiting]
+    with actions.panel("waiting") as panel:
+        if not waiting:
+            return
+        markup.section("Waiting for approval")
+        _table(waiting, "waiting")
+        st.multiselect("Teams to approve or refuse", names, key=panel.field("names"))
+        with st.container(horizontal=True):
+            panel.button("Approve", _approve, type="primary")
+            panel.button("Refuse", _remove, ask=_removal)
+            panel.button(
+                "Approve all",
+                lambda task, caller, **_: _approve(task, caller, names),
+                target=actions.fingerprint(names),
+            )
+
+
+def _approve(task: Task, caller: Caller, names: Sequence[str]) -> str:
+    return f"Approved: {_listing(approve(task, caller, names))}. Their tokens work now."
+
+
+def _change(listed: Sequence[Member]) -> None:
+    by_label = {f"{each.name} ({each.role})": each for each in reversed(listed)}
+    label = st.selectbox("Rename, revoke or remove", list(by_label)[::-1], None, key="member")
+    with actions.panel("member", clear=True) as panel:
+        if (member := by_label.get(label or "")) is None:
+            return
+        if member.role == "team":
+            st.text_input("New name", max_chars=MAX_NAME_LENGTH, key=panel.field("new_name"))
+        with st.container(horizontal=True):
+            if member.role == "team":
+                panel.button("Rename", partial(_rename, member.name), target=label)
+                do, ask = (partial(step, names=[member.name]) for step in (_remove, _removal))
+                panel.button("Remove the team", do, ask=ask, target=label)
+            if member.token == "active":
+                do, ask = (partial(step, member) for step in (_revoke, _revocation))
+                panel.button("Revoke the token", do, ask=ask, target=label)
+
+
+def _rename(name: str, task: Task, caller: Caller, new_name: str) -> str:
+    new_name = rename(task, caller, name, new_name)
+    return f"{_listing([name])} is now {_listing([new_name])}. It keeps its token and its runs."
+
+
+def _removal(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
+    listed = members(task, caller)
+    runs = sum(each.runs or 0 for each in listed if each.name in names)
+    effect = f"This ends the token of {_listing(names)}, and forgets the address."
+    if runs:
+        effect += f" It withdraws {counted(runs, 'run')}, which you can restore under Runs."
+        effect += "".join(
+            f" Round {each.id} of {each.track} is open, and keeps the items that it has."
+            for each in open_rounds(task)
+        )
+    return effect
+
+
+def _remove(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
+    return f"Removed: {_listing(names)}. Runs withdrawn: {remove(task, caller, names):,}."
+
+
+def _revocation(member: Member, task: Task, caller: Caller, **_: str) -> str:
+    effect = f"The token of {_listing([member.name])} stops working at once."
+    if (member.role, member.name) == (caller.role, caller.name):
+        return f"{effect} It is your own: you will be signed out, and cannot sign in with it again."
+    return f"{effect} Runs and ratings stay, and a new token with that name carries on."
+
+
+def _revoke(member: Member, task: Task, caller: Caller, **_: str) -> str:
+    revoke(task, caller, member.name, member.role)
+    return f"The token of {_listing([member.name])} no longer works."
+
+
+def _listing(names: Sequence[str]) -> str:
+    if not names:
+        raise InputError("Choose a team first.")
+    return some(map(markup.isolated, names))
