@@ -156,7 +156,7 @@ def standings(
     signatures = {name: origin.signature for name, origin in origins.items()}
     if AUTORANK in metrics:
         metrics[AUTORANK] = autorank = _add_autorank(task, metrics, scores)
-        if autorank.measure:
+        if origins.keys() >= set(autorank.stored):
             signatures[AUTORANK] = f"{AUTORANK}|metrics:{','.join(autorank.stored)}"
 
     notes = [note for origin in origins.values() for note in origin.notes]

@@ -72,11 +72,13 @@ def import_scores(
         scores = [each for key in found for each in _stored(task, key, found[key], remarks)]
         if not scores:
             raise InputError("Every score in the files is null. Check the column of scores.")
+        listed = dict(task.rules.scoring.imported)
         for title in titles.values():
-            known = task.rules.scoring.imported.get(title, "higher")
-            better = known if lower_is_better is None else "lower" if lower_is_better else "higher"
-            task = task.with_rule(("scoring", "imported", title), better)
-            remarks.append(f"{title}: {better} is better.")
+            if title not in listed or lower_is_better is not None:
+                listed[title] = "lower" if lower_is_better else "higher"
+            remarks.append(f"{title}: {listed[title]} is better.")
+        if listed != task.rules.scoring.imported:
+            task = task.with_rule(("scoring", "imported"), listed)
         runs = defaultdict(list)
         with writing(task) as database:
             for run, score in scores:

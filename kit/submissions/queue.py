@@ -67,6 +67,9 @@ def work_on(task: Task, job: Job, progress: Callable[[float], None] | None = Non
         failure = str(error) if isinstance(error, InputError) else repr(error)
     finally:
         with writing(task) as database:
-            save_attempt(database, replace(job, progress=None, failure=failure))
             save_scores(database, job.run.id, scores)
+            if scores and job.metric not in scorer.valid_scores(database, [job.run])[job.run.id]:
+                failure = "Its model or its settings changed meanwhile. Restart mtkit."
+            if failure or not scores:
+                save_attempt(database, replace(job, progress=None, failure=failure))
     return failure

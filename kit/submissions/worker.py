@@ -75,14 +75,18 @@ def _end_with_server() -> None:
 
 
 def _work(folder: Path) -> None:
+    problem = ""
     while True:
         begun = time.process_time()
-        with suppress(InputError, OSError):
+        try:
             task = Task.open(folder)
             if job := next((each for each in pending_jobs(task) if not each.failure), None):
                 if failure := work_on(task, job):
                     _log.warning("%s failed: %s", job, failure)
                 continue
+        except (InputError, OSError) as error:
+            if problem != str(error):
+                _log.warning("Slow scores must wait: %s", problem := str(error))
         # Looking for work takes at most a twentieth of a processor.
         time.sleep(min(30, max(_PAUSE_SECONDS, 20 * (time.process_time() - begun))))
 
