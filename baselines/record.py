@@ -69,7 +69,8 @@ class ModelRecord(BaseModel):
 
     def differences(self, new: "ModelRecord") -> list[str]:
         """What keeps `new` from continuing this training, each as `key: was old, now new`."""
-        was, now = self._identity(), new._identity()
+        now = new._identity()
+        was = new.settings | self._identity()  # An earlier mtkit had fewer settings.
         return [
             f"{key}: was {was.get(key, 'none')}, now {now.get(key, 'none')}"
             for key in {**was, **now}

@@ -118,7 +118,7 @@ def translate(checkpoint, split):
 def quality(hypotheses, split, language="en", corpus="bible"):
     references = [[normalize(line, language) for line in read(f"{corpus}/{split}.{language}")]]
     return {
-        "bleu": sacrebleu.corpus_bleu(hypotheses, references).score,
+        "bleu": sacrebleu.corpus_bleu(hypotheses, references, force=True).score,
         "chrf": sacrebleu.corpus_chrf(hypotheses, references).score,
     }
 

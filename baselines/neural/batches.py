@@ -61,15 +61,22 @@ class Pairs:
     def padded(self, rows: np.ndarray) -> tuple[torch.Tensor, torch.Tensor]:
         return self.sources.padded(rows), self.targets.padded(rows)
 
-    def batches(self, tokens: int, sentences: int | None, seed: Sequence[int]) -> list[np.ndarray]:
-        """One epoch's rows, in batches of `sentences`, or else of about `tokens` a side."""
+    def batches(
+        self, tokens: int, sentences: int | None, seed: Sequence[int], square: bool = False
+    ) -> list[np.ndarray]:
+        """One epoch's rows, in batches of `sentences`, or else of about `tokens` a side.
+
+        `square` sorts by the longer side alone: there is more padding, but few shapes of batch.
+        """
         random = np.random.default_rng(seed)
         source, target = self.sources.lengths, self.targets.lengths
-        # Bands of target length, each in order of source length, leave little padding on either
-        # side. The noise changes a sentence's companions from epoch to epoch.
-        bands = (np.log(target + 4) * 8 + random.random()).astype(np.int32)
-        within = (source + 2 * random.random(len(self))) * (-1) ** (bands % 2)
-        order = np.lexsort((within, bands))
+        # The noise changes a sentence's companions from epoch to epoch.
+        if square:
+            order = np.argsort(np.maximum(source, target) * (1 + random.random(len(self)) / 8))
+        else:  # Bands of target length, each in order of source length.
+            bands = (np.log(target + 4) * 8 + random.random()).astype(np.int32)
+            within = (source + 2 * random.random(len(self))) * (-1) ** (bands % 2)
+            order = np.lexsort((within, bands))
         if sentences:
             batches = np.split(order, range(sentences, len(order), sentences))
         else:
@@ -81,6 +88,24 @@ def _cut(order: np.ndarray, lengths: np.ndarray, tokens: int) -> list[np.ndarray
     """Consecutive runs of `order` whose lengths add up to about `tokens`."""
     numbers = (np.cumsum(lengths[order], dtype=np.int64)[::GRAIN] - 1) // tokens
     return np.split(order, (np.flatnonzero(np.diff(numbers)) + 1) * GRAIN)
+
+
+def split_subwords(
+    grid: torch.Tensor, halves: np.ndarray, rate: float | np.ndarray, random: np.random.Generator
+) -> torch.Tensor:
+    """A padded batch in which this share of the subwords are written as their two `halves`.
+
+    It is BPE-dropout (Provilkov et al. 2020) of the last merge, which needs no second encoding.
+    """
+    ids = grid.numpy()
+    chosen = random.random(ids.shape) < rate
+    both = np.where(chosen[..., None], halves[ids], np.stack([ids, np.full_like(ids, PAD)], 2))
+    real = both != PAD
+    lengths = real.sum(axis=(1, 2))[:, None]
+    filled = np.arange(-(-lengths.max() // GRAIN) * GRAIN) < lengths
+    split = np.full(filled.shape, PAD)
+    split[filled] = both[real]
+    return torch.from_numpy(split)
 
 
 def by_length(lengths: np.ndarray, tokens: int) -> Iterable[np.ndarray]:

@@ -7,8 +7,9 @@ import torch
 
 from mtkit.base.errors import InputError
 
-from . import cpu
+from . import cpu, cuda
 from .fused import LeanAdditiveAttention
+from .gradients import Backpropagation
 from .network import Network
 from .processes import process_count
 from .settings import NeuralSettings
@@ -52,7 +53,13 @@ def place(network: Network, device: torch.device) -> Network:
     network.to(device).substitute(LeanAdditiveAttention)
     if device.type == "cpu":
         cpu.accelerate(network)
+    elif device.type == "cuda":
+        cuda.accelerate(network)
     return network
+
+
+def backpropagation_for(device: torch.device) -> type[Backpropagation]:
+    return cuda.GraphedBackpropagation if device.type == "cuda" else Backpropagation
 
 
 def seed(device: torch.device, *numbers: int) -> None:

@@ -12,32 +12,39 @@ from .vocabulary import PAD
 _TANH_ELEMENTS = 2**19
 
 
-def cross_entropy(logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+def cross_entropy(logits: Tensor, labels: Tensor, smoothing: float, r_drop: float = 0) -> Tensor:
     """The sum over the rows whose label is not PAD.
 
     Its gradient is that of the label-smoothed loss. Its value is the loss without smoothing, which
-    is the one worth reporting.
+    is the one worth reporting. For R-Drop (Liang et al. 2021) the rows hold a batch twice, under
+    different dropout masks. Each row then also learns its twin's distribution, with this weight.
     """
-    return _CrossEntropy.apply(logits, labels[:, None], smoothing)
+    return _CrossEntropy.apply(logits, labels[:, None], smoothing, r_drop)
 
 
 class _CrossEntropy(torch.autograd.Function):
     """The gradient is softmax minus the smoothed labels, so one softmax serves both passes."""
 
     @staticmethod
-    def forward(context: Any, logits: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    def forward(
+        context: Any, logits: Tensor, labels: Tensor, smoothing: float, r_drop: float
+    ) -> Tensor:
         slopes = logits.softmax(dim=1)
-        right = slopes.gather(1, labels).float()
-        slopes.scatter_(1, labels, (right - (1 - smoothing)).to(logits.dtype))
+        right, real = slopes.gather(1, labels).float(), labels != PAD
+        if r_drop:
+            count = real.sum()
+            twins = (torch.arange(len(labels), device=labels.device) + count // 2) % count
+            slopes.lerp_(slopes.index_select(0, twins), -r_drop)
+        slopes.scatter_(1, labels, slopes.gather(1, labels) - (1 - smoothing))
         if smoothing:
             slopes -= smoothing / logits.shape[1]
-        context.save_for_backward(slopes, real := labels != PAD)
+        context.save_for_backward(slopes, real)
         return -(right.clamp(min=1e-30).log() * real).sum()
 
     @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None, None]:
         slopes, real = context.saved_tensors
-        return slopes.mul_((gradient * real).to(slopes.dtype)), None, None
+        return slopes.mul_((gradient * real).to(slopes.dtype)), None, None, None
 
 
 class LeanAdditiveAttention(AdditiveAttention):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import cast
+from itertools import chain
 
 import torch
 from torch import Tensor, nn
@@ -87,27 +87,25 @@ class Optimizer:
             else:
                 tensors["mean"] = torch.zeros_like(master, dtype=dtype)
             self._groups[kind] = _Group(parameters, tensors)
+        self.parameters = [group.parameters for group in self._groups.values()]
+        self._masters = [
+            part for group in self._groups.values() for part in group.parts(group.tensors["master"])
+        ]
         network.to(dtype)
 
     @torch.no_grad()
-    def step(self, rate: float, tokens: float) -> None:
-        """Apply and clear the gradients, whose sum over all processes covers `tokens` tokens."""
+    def step(self, gradients: list[Tensor], rate: float, tokens: float) -> None:
+        """Use up a flat gradient for each list in `parameters`, of a sum over `tokens` tokens."""
         self.steps += 1
-        gradients = {
-            kind: torch.cat([cast(Tensor, each.grad).flatten() for each in group.parameters])
-            for kind, group in self._groups.items()
-        }
-        for gradient in gradients.values():
+        for gradient in gradients:
             add_up(gradient)
         if self.settings.clip_norm:
-            norm = nn.utils.get_total_norm([gradient.float() for gradient in gradients.values()])
+            norm = nn.utils.get_total_norm([gradient.float() for gradient in gradients])
             factor = (self.settings.clip_norm * tokens / norm).clamp(max=1)
-            for gradient in gradients.values():
+            for gradient in gradients:
                 gradient *= factor
-        for kind, group in self._groups.items():
-            (self._adam if kind == "adam" else self._muon)(group, gradients[kind], rate)
-            for parameter in group.parameters:
-                parameter.grad = None
+        for (kind, group), gradient in zip(self._groups.items(), gradients, strict=True):
+            (self._adam if kind == "adam" else self._muon)(group, gradient, rate)
             if self.steps % _AVERAGING_INTERVAL == 0:
                 group.tensors["average"].lerp_(group.tensors["master"], self._newest_share())
         self._publish()
@@ -135,6 +133,7 @@ class Optimizer:
     def _muon(self, group: _Group, gradient: Tensor, rate: float) -> None:
         master, mean = group.tensors["master"], group.tensors["mean"]
         shape = group.parameters[0].shape
+        gradient = gradient.to(mean.dtype)
         mean.lerp_(gradient, 1 - _MOMENTUM)
         update = orthogonalize(gradient.lerp_(mean, _MOMENTUM).view(-1, *shape))
         if self.settings.weight_decay:
@@ -148,8 +147,7 @@ class Optimizer:
 
     @torch.no_grad()
     def _publish(self) -> None:
-        for group in self._groups.values():
-            _copy_all(group.parameters, group.parts(group.tensors["master"]))
+        _copy_all([*chain(*self.parameters)], self._masters)
 
     def averaged_weights(self) -> dict[str, Tensor]:
         """The float32 weights, averaged over about the last `averaging` of the steps so far."""

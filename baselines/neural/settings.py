@@ -31,6 +31,8 @@ class Recipe(Settings):
 
     dropout: Share = 0.0
     word_dropout: Share = 0.0
+    subword_dropout: Share = 0.0
+    r_drop: float = Field(0.0, ge=0, le=100)
 
     optimizer: Literal["muon", "adam"] = "muon"
     learning_rate: PositiveFloat = 0.004
@@ -42,6 +44,7 @@ class Recipe(Settings):
     label_smoothing: Share = 0.1
     batch_tokens: PositiveInt = 1500
     batch_sentences: PositiveInt | None = None
+    accumulation: PositiveInt = 1
 
     steps: PositiveInt | None = None
     epochs: PositiveInt | None = None

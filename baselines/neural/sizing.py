@@ -11,6 +11,7 @@ import torch
 
 from ..job import Job
 from ..settings import apply_overrides
+from . import cuda
 from .devices import pick_device, pick_precision
 from .network import Size, network_class
 from .processes import process_count
@@ -18,34 +19,47 @@ from .settings import NeuralSettings
 
 _TOKENS_PER_WORD = 1.35
 _START_UP_SECONDS = 6
+_R_DROP_EPOCHS = 120  # from which half as many with R-Drop do better
 
 
 def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
     """Choose those settings that neither the user nor a parent model has."""
     corpus = _corpus_tokens(job, asked)
+    device = pick_device(asked.device)
+    on_gpu = device.type == "cuda"
     # Small corpora are learned in few tokens, however many times they are read.
-    most_epochs = round(_within(3, 6e3 / corpus**0.35, 150))
+    most_epochs = round(_within(3, 6e3 / corpus**0.35, 150)) * (4 if on_gpu and job.minutes else 1)
     epochs = asked.epochs or (most_epochs if job.minutes else most_epochs // 2 + 1)
     seconds = max(1, 60 * job.minutes - _START_UP_SECONDS) if job.minutes else math.inf
     stepped = asked.steps * asked.batch_tokens if asked.steps else math.inf
 
     def tokens_read(size: Size) -> float:
-        return min(seconds * size.speed * _relative_speed(asked), stepped, epochs * corpus)
+        return min(seconds * _speed(size, asked), stepped, epochs * corpus)
 
     sizes = network_class(job.model).sizes
     size = [size for size in sizes if tokens_read(size) >= size.worthwhile][-1]
     tokens = tokens_read(size)
+    r_drop = on_gpu and tokens > _R_DROP_EPOCHS * corpus and "r_drop" not in asked.model_fields_set
+    if r_drop or asked.r_drop:  # It reads each batch twice.
+        tokens = min(tokens, seconds * _speed(size, asked) / 2)
     regularity = _within(0, math.log2(tokens / corpus / 5) / 10, 0.3)
-    on_cpu = pick_device(asked.device).type == "cpu"
     values: dict[str, Any] = {
         "width": size.width,
         "layers": size.layers,
         "vocabulary": int(_within(500, round(4 * min(corpus, tokens) ** 0.5, -2), 16_000)),
-        "batch_tokens": int(_within(200, round(0.7 * tokens**0.5, -2), 4000 if on_cpu else 16_000)),
+        "batch_tokens": int(_within(200, round(0.7 * tokens**0.5, -2), 4000)),
         "learning_rate": round(0.006 * (192 / size.width) ** 0.5, 4),
         "weight_decay": 0.1,
         "dropout": round(regularity, 2),
     }
+    if on_gpu:
+        values["batch_tokens"] = int(_within(200, round(tokens**0.5, -2), 8000 * process_count()))
+        # A GPU has time to read a small corpus far more often than dropout alone can bear.
+        if surplus := _within(0, math.log2(tokens / corpus / 20) / 3, 1):
+            values["dropout"] = round(0.2 + 0.1 * surplus, 2)
+            values["word_dropout"] = round(0.1 * surplus, 2)
+            values["subword_dropout"] = round(0.2 * surplus, 2)
+            values["r_drop"] = 2 * r_drop
     given = asked.model_fields_set
     if "layers" not in given:
         values["decoder_layers"] = size.decoder_layers
@@ -84,11 +98,14 @@ def _corpus_tokens(job: Job, settings: NeuralSettings) -> float:
     return (tokens / len(sample) + 1) * len(lines)
 
 
-def _relative_speed(settings: NeuralSettings) -> float:
+def _speed(size: Size, settings: NeuralSettings) -> float:
+    """Target tokens a second."""
     device = pick_device(settings.device)
+    speed = size.speed * (1 if pick_precision(settings, device) == torch.bfloat16 else 0.5)
     if device.type == "cpu":
-        reduced = pick_precision(settings, device) == torch.bfloat16
-        speed = (torch.get_num_threads() / 2) ** 0.7 * (1 if reduced else 0.5)
+        speed *= (torch.get_num_threads() / 2) ** 0.7
+    elif device.type == "cuda":  # A larger network makes better use of the card.
+        speed *= 190 * (7000 / size.speed) ** 0.42 * cuda.relative_speed(device)
     else:
-        speed = 12 if device.type == "cuda" else 2
+        speed *= 4
     return speed * process_count()

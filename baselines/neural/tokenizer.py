@@ -42,9 +42,12 @@ class Tokenizer:
         if not sides:
             raise InputError("No training pair has text on both sides. Check the training files.")
         with ThreadPool(2) as pool:  # Unlike an executor, it does not make Ctrl+C wait.
-            source, target = pool.map(
+            learned = pool.map_async(
                 lambda side: kept[side] or Vocabulary.learn(sides[side], settings), (0, 1)
             )
+            while not learned.ready():  # An endless wait can miss the signal.
+                learned.wait(0.2)
+        source, target = learned.get()
         source_tokens, target_tokens = (
             np.array([len(ids) for ids in vocabulary.encode(lines[:2000])])
             for vocabulary, lines in zip((source, target), sides, strict=True)

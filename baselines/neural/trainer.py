@@ -16,20 +16,27 @@ from mtkit.base.errors import InputError
 from ..folder import has_weights
 from ..job import Job, is_main_process
 from . import checkpoint
-from .batches import Pairs
-from .devices import pick_device, pick_precision, place, seed, translation_device
+from .batches import Pairs, split_subwords
+from .devices import (
+    backpropagation_for,
+    pick_device,
+    pick_precision,
+    place,
+    seed,
+    translation_device,
+)
 from .evaluation import DevSet
-from .fused import cross_entropy
 from .network import Network
 from .optimizer import Optimizer, learning_rate
 from .pictures import draw_curves
 from .processes import agreed, process_count, rank
 from .settings import NeuralSettings
 from .tokenizer import Tokenizer
-from .tokens import teacher_forcing
 from .translator import NeuralTranslator
+from .vocabulary import PAD
 
 _CHECKPOINT_SECONDS = 15
+_READING_SECONDS = 0.5  # Reading the loss makes a GPU and Python wait for each other.
 _EVALUATION_SHARE = 0.04  # of a time budget
 _FEWEST_STEPS = 100  # A time budget that buys fewer is worth a warning.
 _EXIT_SECONDS = 1.3  # for Python to unload torch, whose CUDA build takes longest
@@ -58,6 +65,10 @@ class Trainer:
         device = pick_device(settings.device)
         dtype = pick_precision(settings, device)
         self.optimizer = Optimizer(place(network, device), settings, dtype)
+        self.backpropagate = backpropagation_for(device)(
+            network, self.optimizer.parameters, settings
+        )
+        self._unread_loss = torch.zeros((), device=device)
         self._batches: list[np.ndarray] = []
         self._closing_seconds = 0.0  # of the last evaluation, with its saves
         shown = is_main_process() and sys.stderr.isatty()
@@ -92,14 +103,13 @@ class Trainer:
             if has_weights(self.job.out):
                 kept = f"{self.job.out} keeps its last good weights, to translate or fine-tune."
             raise InputError(
-                f"The loss stopped being a number at step {self.position.step + 1}. {kept} Train "
+                f"The loss stopped being a number by step {self.position.step}. {kept} Train "
                 f"anew with the setting learning_rate={self.settings.learning_rate / 4:g} or less."
             ) from None
         except torch.OutOfMemoryError:
-            key = "batch_sentences" if self.settings.batch_sentences else "batch_tokens"
             raise InputError(
-                f"The GPU ran out of memory at step {self.position.step + 1}. Train anew with "
-                f"the setting {key}={max(1, getattr(self.settings, key) // 2)} or less."
+                f"The GPU ran out of memory at step {self.position.step + 1}. Stop other programs "
+                "that use it, or train anew with a lower width, layers or max_length."
             ) from None
         if is_main_process():
             checkpoint.remove_checkpoint(self.job.out)
@@ -109,7 +119,7 @@ class Trainer:
         task = bar.add_task("", total=1)
         earlier_seconds, earlier_progress = position.seconds, position.progress
         began = time.monotonic()
-        next_save = began + _CHECKPOINT_SECONDS
+        next_save, next_reading = began + _CHECKPOINT_SECONDS, began
         while position.progress < 1 and position.stale < (settings.patience or math.inf):
             before = time.monotonic()
             self._step()
@@ -118,9 +128,13 @@ class Trainer:
             timed = agreed(self._time_progress(began, earlier_progress, now - before))
             counted = self._counted_progress()
             position.progress = min(1, max(position.progress, timed, counted))
-            loss = position.recent_loss / position.recent_tokens
+            due = position.progress >= min(1, position.next_evaluation - 1e-9)
+            if not due and now < next_reading:
+                continue
+            next_reading = now + _READING_SECONDS
+            loss = self._read_loss()
             bar.update(task, completed=position.progress, description=f"loss {loss:.2f}")
-            if position.progress >= min(1, position.next_evaluation - 1e-9):
+            if due:
                 if is_main_process():
                     self._evaluate(by_clock=timed > counted)
                 position.stale, position.next_evaluation = agreed(
@@ -165,27 +179,40 @@ class Trainer:
             if self._batches:
                 position.epoch, position.batch = position.epoch + 1, 0
             self._batches = self.pairs.batches(
-                settings.batch_tokens, settings.batch_sentences, (settings.seed, position.epoch)
+                settings.batch_tokens,
+                settings.batch_sentences,
+                (settings.seed, position.epoch),
+                square=self.network.device.type == "cuda",
             )
         rows = self._batches[position.batch]
         rows = np.resize(rows, max(len(rows), process_count()))
         tokens = int(self.pairs.targets.lengths[rows].sum())
-        seed(self.network.device, settings.seed, position.step, rank())
+        draw = settings.seed, position.step, rank()
+        seed(self.network.device, *draw)
+        sources, targets = self.pairs.padded(rows[rank() :: process_count()])
+        if settings.subword_dropout:
+            tokenizer, random = self.translator.tokenizer, np.random.default_rng(draw)
+            # Pairs differ in their rate, and many are hardly split, like the text to translate.
+            rates = 3 * settings.subword_dropout * random.random((len(sources), 1)) ** 2
+            sources = split_subwords(sources, tokenizer.source.halves, rates, random)
+            targets = split_subwords(targets, tokenizer.target.halves, rates, random)
 
-        share = rows[rank() :: process_count()]
-        source, target, labels = teacher_forcing(*self.pairs.padded(share), self.network.device)
-        logits = self.network.logits(self.network(source, target))
-        loss = cross_entropy(logits, labels, settings.label_smoothing)
-        del logits
-        loss.backward()
-        self.optimizer.step(learning_rate(settings, position.step + 1, position.progress), tokens)
-        if not math.isfinite(total := loss.item()):
-            raise FloatingPointError
+        loss, *gradients = self.backpropagate(sources, targets)
+        rate = learning_rate(settings, position.step + 1, position.progress)
+        self.optimizer.step(gradients, rate, tokens)
+        self._unread_loss += loss
         position.step += 1
         position.batch += 1
         position.tokens += tokens
-        position.recent_loss += total
-        position.recent_tokens += int(self.pairs.targets.lengths[share].sum())
+        position.recent_tokens += int((targets.numpy() != PAD).sum())
+
+    def _read_loss(self) -> float:
+        """The mean since the last evaluation."""
+        self.position.recent_loss += self._unread_loss.item()
+        self._unread_loss.zero_()
+        if not math.isfinite(self.position.recent_loss):
+            raise FloatingPointError
+        return self.position.recent_loss / self.position.recent_tokens
 
     def _sound_weights(self) -> dict[str, torch.Tensor]:
         """The averaged weights. A bad gradient spoils them one step before the loss shows it."""

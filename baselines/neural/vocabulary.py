@@ -5,9 +5,11 @@ import io
 import random
 from collections import Counter
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import regex
 import sentencepiece
 
@@ -71,6 +73,16 @@ class Vocabulary:
 
     def __len__(self) -> int:
         return len(self.pieces)
+
+    @cached_property
+    def halves(self) -> np.ndarray:
+        """[units, 2]: the two commonest units that spell each, or else the unit itself and PAD."""
+        table = [(id_, PAD) for id_ in range(len(self))]
+        for id_, piece in enumerate(self.pieces[END + 1 :], END + 1):
+            cuts = ((piece[:end], piece[end:]) for end in range(1, len(piece)))
+            known = [(self._ids[a], self._ids[b]) for a, b in cuts if {a, b} <= self._ids.keys()]
+            table[id_] = min(known, key=sum, default=table[id_])
+        return np.array(table)
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         """Ids for normalized lines, each closed by END."""

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+import torch
 
 from mtkit import baselines
 from mtkit.baselines import ParallelText
@@ -15,6 +16,14 @@ WORDS = {
     "লাল": "red",
     "বড়": "big",
 }
+
+
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@pytest.fixture
+def device():
+    return torch.device(DEVICE)
 
 
 def reversal(count, seed):
@@ -37,7 +46,7 @@ def train(toy):
     """Train a very small model on the toy pair. Other keywords are settings."""
 
     def run(out, model="transformer-subword", *, text=toy, options=(), **settings):
-        small = {"width": 32, "steps": 4, "batch_tokens": 150, "evaluations": 1, "device": "cpu"}
+        small = {"width": 32, "steps": 4, "batch_tokens": 150, "evaluations": 1, "device": DEVICE}
         options = {"source_language": "bn", "target_language": "en", **dict(options)}
         baselines.train(model, *text, out, overrides=small | settings, **options)
         return out

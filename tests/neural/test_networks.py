@@ -9,11 +9,12 @@ import pytest
 import torch
 import torch.nn.functional as F
 
-from mtkit.baselines.neural import cpu
+from mtkit.baselines.neural import cpu, cuda
 from mtkit.baselines.neural.batches import Pairs, Sequences, in_equal_shares
 from mtkit.baselines.neural.bilstm_attention import AdditiveAttention, BilstmAttention
-from mtkit.baselines.neural.devices import place
+from mtkit.baselines.neural.devices import backpropagation_for, place
 from mtkit.baselines.neural.fused import LeanAdditiveAttention, cross_entropy
+from mtkit.baselines.neural.gradients import Backpropagation
 from mtkit.baselines.neural.network import Shape
 from mtkit.baselines.neural.optimizer import learning_rate, orthogonalize
 from mtkit.baselines.neural.search import _best, beam_search
@@ -54,8 +55,10 @@ def plain(request):
 
 
 @pytest.fixture
-def network(plain):
-    return place(copy.deepcopy(plain), CPU)
+def network(plain, device):
+    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
+        # Without dropout the two modes agree, and cuDNN has an LSTM's gradient only in this one.
+        yield place(copy.deepcopy(plain), device).train()
 
 
 def forced(network, pairs):
@@ -66,7 +69,7 @@ def forced(network, pairs):
 
 def log_probabilities(network, source, target):
     pairs = Pairs(Sequences.of([source]), Sequences.of([target]))
-    return forced(network, pairs)[0].log_softmax(dim=1).detach()
+    return forced(network, pairs)[0].log_softmax(dim=1).detach().cpu()
 
 
 def search(network, rows, beam, limit):
@@ -80,8 +83,59 @@ def test_the_speed_ups_change_neither_gradients_nor_translations(plain, network)
         loss = F.cross_entropy(*forced(each, PAIRS))
         gradients.append(torch.autograd.grad(loss, list(each.parameters())))
         found.append([[ids for ids, _ in best] for best in search(each, [0, 1, 2], 5, 30)])
-    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3)
+    torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-3, check_device=False)
     assert found[0] == found[1]
+
+
+def backpropagation(network, kind=Backpropagation, **settings):
+    return kind(network, [list(network.parameters())], TransformerSettings(**settings))
+
+
+def assert_same(found, expected):
+    torch.testing.assert_close(found, expected, atol=2e-3, rtol=1e-3, check_device=False)
+
+
+@pytest.mark.parametrize("settings", [{}, {"accumulation": 2}, {"accumulation": 9, "r_drop": 2}])
+def test_parts_twins_and_graphs_leave_the_gradient_unchanged(settings, plain, network, device):
+    backpropagate = backpropagation(network, backpropagation_for(device), **settings)
+    for rows in ([0, 2], [0, 1, 2], [2, 0], [1, 1, 0, 2], [2]):
+        grids = PAIRS.padded(np.array(rows))
+        assert_same(backpropagate(*grids), backpropagation(plain)(*grids))
+
+
+def test_padding_to_a_graphs_capacity_leaves_the_gradient_unchanged(plain):
+    grids, padded = PAIRS.padded(np.arange(3)), backpropagation(plain)
+    for counts in ((14, 25), (16, 32), (64, 64)):
+        padded.run(*cuda.pad(*grids, cuda.Capacity(7, 32, *counts)), counts)
+        assert_same(padded.outputs, backpropagation(plain)(*grids))
+
+
+def test_a_batch_too_large_for_the_memory_goes_in_parts(caplog):
+    class Small(Backpropagation):
+        room = 1
+
+        def run(self, sources, targets):
+            if len(sources) > self.room:
+                raise torch.OutOfMemoryError
+            super().run(sources, targets)
+
+    network = Transformer(TransformerSettings(width=16), Shape(8, 8, 1.0))
+    grids, small = PAIRS.padded(np.arange(3)), backpropagation(network, Small)
+    assert_same(small(*grids), backpropagation(network)(*grids))
+    assert "4 parts" in caplog.text
+    small.room = 0
+    with pytest.raises(torch.OutOfMemoryError):
+        small(*grids)
+
+
+def test_r_drop_pulls_each_row_towards_its_twin():
+    torch.manual_seed(0)
+    logits, labels = torch.randn(8, 6, requires_grad=True), torch.tensor([4, 5, 3] * 2 + [PAD] * 2)
+    twins = logits[:6].roll(3, dims=0).softmax(dim=1).detach()
+    plain = F.cross_entropy(logits, labels, ignore_index=PAD, reduction="sum")
+    plain += 2 * F.kl_div(logits[:6].log_softmax(dim=1), twins, reduction="sum")
+    fused = cross_entropy(logits, labels, 0, r_drop=2)
+    torch.testing.assert_close(*(torch.autograd.grad(loss, logits) for loss in (fused, plain)))
 
 
 def test_newly_loaded_weights_are_the_ones_that_translate(plain, network):
@@ -103,7 +157,7 @@ def test_the_private_parts_of_torch_have_not_moved():
 
 
 def test_padding_changes_nothing(network):
-    together = forced(network, PAIRS)[0].log_softmax(dim=1)
+    together = forced(network, PAIRS)[0].log_softmax(dim=1).cpu()
     alone = [log_probabilities(network, *pair) for pair in zip(SOURCES, TARGETS, strict=True)]
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=0)
 
@@ -118,12 +172,12 @@ def test_positions_go_on_past_the_table():
 
 
 def test_stepwise_decoding_matches_the_forward_pass(network):
-    state = network.encode(Tokens(torch.tensor([SOURCES[0]]), CPU))
+    state = network.encode(Tokens(torch.tensor([SOURCES[0]]), network.device))
     expected = log_probabilities(network, SOURCES[0], TARGETS[1])
     with torch.no_grad():
         for id_, row in zip([START, *TARGETS[1]], expected, strict=False):
-            hidden, state = network.step(torch.tensor([[id_]]), state)
-            found = network.logits(hidden)[0, 0].log_softmax(dim=0)
+            hidden, state = network.step(torch.tensor([[id_]], device=network.device), state)
+            found = network.logits(hidden)[0, 0].log_softmax(dim=0).cpu()
             torch.testing.assert_close(found, row, atol=1e-4, rtol=0)
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtkit.baselines import ParallelText
-from mtkit.baselines.neural.batches import Pairs, Sequences, by_length
+from mtkit.baselines.neural.batches import Pairs, Sequences, by_length, split_subwords
 from mtkit.baselines.neural.preparation import clean_pairs
 from mtkit.baselines.neural.settings import NeuralSettings, TextSettings
 from mtkit.baselines.neural.vocabulary import UNKNOWN, Vocabulary
@@ -33,6 +33,19 @@ def test_units_give_back_the_text_and_never_an_unknown(units):
     (ids,) = vocabulary.encode(["He 漢"])
     assert UNKNOWN in ids
     assert vocabulary.decode(ids) == "He"
+
+
+@pytest.mark.parametrize("units", ["word", "character", "bpe", "unigram"])
+def test_split_subwords_spell_the_same_text(units):
+    vocabulary = Vocabulary.learn(LINES, TextSettings(units=units))
+    grid = Sequences.of(vocabulary.encode(LINES)).padded(np.arange(len(LINES)))
+    counts = []
+    for rate in (0, 0.3, 1):
+        split = split_subwords(grid, vocabulary.halves, rate, np.random.default_rng(0))
+        assert [vocabulary.decode(ids) for ids in split.tolist()] == LINES
+        counts.append(int(split.count_nonzero()))
+    assert counts[0] == grid.count_nonzero()
+    assert units != "bpe" or counts[0] < counts[1] < counts[2]
 
 
 def test_unigram_learning_never_reads_a_long_run_of_one_word(monkeypatch):
@@ -101,11 +114,12 @@ def test_empty_pairs_always_go_and_duplicates_on_request():
     st.lists(st.tuples(st.integers(1, 60), st.integers(1, 60)), min_size=1, max_size=80),
     st.integers(1, 300),
     st.none() | st.integers(1, 9),
+    st.booleans(),
 )
-def test_an_epoch_holds_every_pair_once(lengths, tokens, sentences):
+def test_an_epoch_holds_every_pair_once(lengths, tokens, sentences, square):
     pairs = Pairs(*(Sequences.of([[7] * n for n in side]) for side in zip(*lengths, strict=True)))
     for batches in (
-        pairs.batches(tokens, sentences, (1, 0)),
+        pairs.batches(tokens, sentences, (1, 0), square),
         list(by_length(pairs.sources.lengths, tokens)),
     ):
         assert sorted(np.concatenate(batches)) == list(range(len(lengths)))

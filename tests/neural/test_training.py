@@ -13,7 +13,7 @@ from mtkit import baselines
 from mtkit.base.errors import InputError
 from mtkit.baselines import ParallelText
 from mtkit.baselines.job import Job
-from mtkit.baselines.neural import checkpoint
+from mtkit.baselines.neural import checkpoint, sizing
 from mtkit.baselines.neural.optimizer import Optimizer
 from mtkit.baselines.neural.presets import PRESETS, resolve
 
@@ -64,7 +64,7 @@ def test_every_preset_runs(model, preset, train, tmp_path):
 def test_the_papers_presets_run_to_their_end(toy, tmp_path):
     for model, presets in PRESETS.items():
         for preset in presets:
-            assert resolve(Job(model, *toy, "bn", "en", tmp_path, preset)).patience is None
+            assert resolve(Job(model, *toy, "bn", "en", tmp_path, preset=preset)).patience is None
 
 
 def test_training_leaves_the_callers_random_numbers_alone(train, tmp_path):
@@ -81,6 +81,8 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(model, train, tmp_path, monk
         "dropout": 0.2,
         "batch_tokens": 400,
         "averaging": 0.9,
+        "subword_dropout": 0.1,
+        "device": "cpu",
     }
     monkeypatch.setattr("mtkit.baselines.neural.trainer._CHECKPOINT_SECONDS", 3600)
     unbroken = train(tmp_path / "unbroken", model, **settings)
@@ -172,11 +174,11 @@ for rate in (1, 0):
 def test_a_loss_that_turns_nan_keeps_the_last_good_weights(train, tmp_path, monkeypatch):
     step = Optimizer.step
 
-    def diverging(self, rate, tokens):
-        step(self, float("nan") if self.steps == 5 else rate, tokens)
+    def diverging(self, gradients, rate, tokens):
+        step(self, gradients, float("nan") if self.steps == 5 else rate, tokens)
 
     monkeypatch.setattr(Optimizer, "step", diverging)
-    with pytest.raises(InputError, match=r"step 7.*keeps its last good.*learning_rate="):
+    with pytest.raises(InputError, match=r"step [678].*keeps its last good.*learning_rate="):
         train(tmp_path, steps=8, evaluations=2)
     assert all(tensor.isfinite().all() for tensor in weights(tmp_path).values())
     assert baselines.load(tmp_path).translate(["মাছ।"])[0]
@@ -187,8 +189,22 @@ def test_a_gpu_without_memory_left_gets_advice(train, tmp_path, monkeypatch):
         raise torch.OutOfMemoryError
 
     monkeypatch.setattr(Optimizer, "step", exhausted)
-    with pytest.raises(InputError, match="batch_tokens=75 or less"):
+    with pytest.raises(InputError, match=r"ran out of memory at step 1.*lower width"):
         train(tmp_path)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_small_gpu_takes_a_large_batch_in_parts(train, toy, tmp_path, caplog):
+    text = ParallelText(toy[0].sources * 60, toy[0].targets * 60), None
+    torch.cuda.empty_cache()
+    room = torch.cuda.memory_reserved() + 2**30
+    torch.cuda.set_per_process_memory_fraction(room / torch.cuda.mem_get_info()[1])
+    try:
+        train(tmp_path, text=text, width=512, batch_tokens=60_000, steps=6)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert "parts" in caplog.text
+    assert log(tmp_path)[-1]["step"] == 6
 
 
 def test_a_log_that_cannot_be_replaced_does_not_end_training(train, tmp_path, monkeypatch):
@@ -210,7 +226,7 @@ def test_training_stops_early_and_keeps_the_best(train, toy, tmp_path, monkeypat
     scores, seen = iter([10, 30, 20, 25, 99]), []
 
     def measure(self):
-        seen.append(self._translator.network.target_embedding.detach().clone())
+        seen.append(self._translator.network.target_embedding.detach().cpu().clone())
         score = next(scores)
         return {"dev_loss": 1 / score, "dev_perplexity": 1, "dev_accuracy": 1, "dev_chrf": score}
 
@@ -269,3 +285,18 @@ def test_the_default_grows_with_the_budget_and_regularizes_repeats(model, tmp_pa
     assert settings(500_000, 0.2).width < settings(500_000, 600).width
     assert settings(500_000, 1).dropout == 0 < settings(500, 10).dropout
     assert settings(500, None).epochs
+
+
+def test_a_gpu_gets_larger_batches_and_spends_spare_time_on_regularizing(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizing, "pick_device", lambda _: torch.device("cuda"))
+    monkeypatch.setattr(sizing, "pick_precision", lambda *_: torch.bfloat16)
+    monkeypatch.setattr(sizing.cuda, "relative_speed", lambda _: 1)
+
+    def settings(pairs, minutes):
+        text = ParallelText(["a " * 25] * pairs, ["b " * 25] * pairs)
+        return resolve(Job(MODELS[-1], text, None, "bn", "en", tmp_path, minutes=minutes))
+
+    short, long, large = settings(28_000, 1), settings(28_000, 5), settings(2_000_000, 5)
+    assert short.batch_tokens >= 8000 and short.width < long.width
+    assert large.subword_dropout == 0 < short.subword_dropout < long.subword_dropout
+    assert large.r_drop == short.r_drop == 0 < long.r_drop
