@@ -41,7 +41,8 @@ class Backpropagation:
         totals = [torch.zeros_like(x, dtype=torch.float32) for x in self.outputs if parts > 1]
         copies = 2 if self.settings.r_drop else 1
         for start in range(parts):
-            self.run(*(grid[start::parts].repeat(copies, 1) for grid in (sources, targets)))
+            rows = slice(start, None, parts)
+            self.run(sources[rows].repeat(copies, 1), targets[rows].repeat(copies, 1))
             for total, output in zip(totals, self.outputs, strict=False):
                 total += output
         return totals or self.outputs

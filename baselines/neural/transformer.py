@@ -165,8 +165,9 @@ class KeyValueCache(State):
         query, *newest = query_key_value.unflatten(2, (3, -1, 1, size)).unbind(2)
         both = slice(2 * layer, 2 * layer + 2)
         self.own[both] = [torch.cat(pair, 3) for pair in zip(self.own[both], newest, strict=True)]
-        parts = (part.flatten(0, 1) for part in (query, *self.own[both]))
-        return F.scaled_dot_product_attention(*parts, attn_mask=bias).reshape(*query.shape[:2], -1)
+        query, key, value = (part.flatten(0, 1) for part in (query, *self.own[both]))
+        mixed = F.scaled_dot_product_attention(query, key, value, attn_mask=bias)
+        return mixed.reshape(*query_key_value.shape[:2], -1)
 
     def pack(self, x: Tensor) -> Tensor:
         return x
