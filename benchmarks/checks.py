@@ -6,6 +6,8 @@ MTKIT_TEST_DATA=DIR python benchmarks/checks.py [--trials 20] [--no-baselines]
 import argparse
 import re
 import shutil
+import subprocess
+import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -17,7 +19,7 @@ from statistics import median
 
 import harness
 
-from mtkit import baselines
+from mtkit import add_track, baselines
 from mtkit.baselines.nearest import Nearest, build_index
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.submissions.checks import check_lines
@@ -195,6 +197,33 @@ def report_languages() -> None:
         print(f"{other} for {language}: {'caught' if caught else 'missed'}")
 
 
+def report_wmt24() -> None:
+    """With their documents, canary and test suites."""
+    for folder, pair in ("txt", "en-ja"), ("txt-ts", "en-is"):
+        files = harness.DATA / "wmt24" / folder
+        source, reference, documents = (
+            next((files / kind).glob(f"{pair}.*"))
+            for kind in ("sources", "references", "documents")
+        )
+        track = add_track(
+            WORK / "wmt24", pair, test=f"{source},{reference}", documents=documents
+        ).track
+        paths = sorted((files / "system-outputs" / pair).iterdir())
+        verdicts = [check_lines(path.name, read_lines(path), track, "test") for path in paths]
+        for verdict in verdicts:
+            print(
+                *(f"  {x}\n" for x in verdict.errors + verdict.doubts + verdict.remarks),
+                sep="",
+                end="",
+            )
+        refused = sum(bool(verdict.errors or verdict.doubts) for verdict in verdicts)
+        print(f"WMT24 {pair}: {refused} of {len(verdicts)} refused")
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "mtkit", "submit", paths[0], "--to", track.folder]
+    subprocess.run([*command, "--track", pair, "--team", "heron"], check=True, capture_output=True)
+    print(f"mtkit submit, {len(verdicts[0].lines):,} lines: {time.perf_counter() - started:.2f} s")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=3, help="of each fault on each run")
@@ -213,6 +242,7 @@ def main() -> None:
     for group, verdicts in refused.items():
         print(f"{group}: {sum(verdicts)} of {len(verdicts)} refused")
     print(f"A track's first check of 1,976 lines: {1000 * median(seconds):.0f} ms")
+    report_wmt24()
     report_languages()
     if arguments.trials:
         report_catches(runs, arguments.trials)

@@ -59,7 +59,7 @@ def add(
         bool, Option("--keep-leaks", help="Leave this test set's sentences in the public data.")
     ] = False,
     skip_unreferenced: Annotated[
-        bool, Option("--skip-unreferenced", help="Leave out test segments that are not scored.")
+        bool, Option("--skip-unreferenced", help="Leave out test segments with no reference.")
     ] = False,
     test_part: Annotated[
         str | None,

@@ -35,11 +35,8 @@ def card_text(track: Track, record: TrackRecord) -> str:
 def test_notes(record: TrackRecord) -> Iterator[str]:
     size = record.sizes.get("test")
     if size and size.unscored:
-        yield (
-            f"{size.segments - size.unscored:,} test segments are scored. The other "
-            f"{size.unscored:,} (test suites, the canary, lines with no reference) are released "
-            "and collected, but not scored."
-        )
+        parts = (f"{why} ({n:,}, from line {line:,})" for why, (n, line) in size.unscored.items())
+        yield f"Test segments that are collected but not scored: {', '.join(parts)}."
     if size and size.domains:
         counts = ", ".join(f"{plain(name)} {count:,}" for name, count in size.domains.items())
         yield f"Test segments by domain: {counts}."

@@ -149,6 +149,8 @@ def refusal(test: Corpus, clashes: list[Clash]) -> InputError:
             f"Give the tracks disjoint parts of the test set: add {' and '.join(names)} again "
             "with `replace=True` `test_part=1/2`, and then this track with `test_part=2/2`."
         )
+    if other:
+        fix += " To replay a finished task on one test set, add both with `keep_leaks=True`."
     return InputError(
         f"{test.name}: {rows.sum():,} of {len(test):,} test {reason}, the first at line "
         f"{test.line_numbers[rows][0]}. {fix}"

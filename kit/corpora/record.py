@@ -1,7 +1,6 @@
 """How a track was made: kept under `private/`, since its examples quote the references."""
 
-from collections import Counter
-from itertools import compress
+from collections import Counter, defaultdict
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +8,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from ..base.versions import read_json
+from ..formats.documents import Layout
+from ..formats.testset import why_unscored
 from ..task import Track
 from .corpus import Corpus
 
@@ -39,20 +40,29 @@ class Size(BaseModel):
     references: int
     source_words: int
     target_words: int
-    unscored: int = 0
+    unscored: dict[str, tuple[int, int]] = {}  # For each reason: how many, and the first line.
     domains: dict[str, int] = {}  # Scored segments in each.
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
         source, target = (int(side.measures["words"].sum()) for side in corpus.sides[:2])
-        scored = compress(corpus.layout.line_documents if corpus.layout else (), corpus.is_scored)
+        domains: Counter[str] = Counter()
+        unscored = defaultdict(list)
+        layout = corpus.layout or Layout("", [])
+        for row, document in enumerate(layout.line_documents):
+            if not layout.is_scored[row]:
+                unscored[why_unscored(document, corpus.source.lines[row]) or "no reference"].append(
+                    row + 1
+                )
+            elif document.domain:
+                domains[document.domain] += 1
         return cls(
             segments=len(corpus),
             references=len(corpus.references),
             source_words=source,
             target_words=target,
-            unscored=int((~corpus.is_scored).sum()),
-            domains=Counter(each.domain for each in scored if each.domain),
+            unscored={reason: (len(lines), lines[0]) for reason, lines in unscored.items()},
+            domains=domains,
         )
 
 

@@ -142,7 +142,10 @@ def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tup
         if isinstance(entry.get("translation"), dict):  # Hugging Face's, by language.
             entry |= entry.pop("translation")
         known = _fields(tuple(entry), languages)
-        yield place, {field: entry[key] for key, field in known if entry[key] is not None}
+        fields = {field: entry[key] for key, field in known if entry[key] is not None}
+        if "doc_id" in fields and "ref" not in fields and any(field == "hyp" for _, field in known):
+            fields.setdefault("hyp", "")  # A document that failed to translate is blank.
+        yield place, fields
 
 
 def objects(name: str, data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:

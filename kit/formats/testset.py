@@ -75,16 +75,24 @@ def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[
     return list(documents.values())
 
 
+def why_unscored(document: Document, source: str) -> str:
+    """What keeps a segment from being scored, even if it has a reference."""
+    if document.domain == "canary" or is_canary(source):
+        return "the canary"
+    if source.strip() == NO_REFERENCE:  # As in a test set that is turned round.
+        return "no source"
+    return "test suites" if document.suite else ""
+
+
 def mark_unscored(layout: Layout, sources: Sequence[str], unreferenced: Sequence[bool]) -> Layout:
-    """With a note of what is only collected: the canary, test suites, and any unreferenced."""
+    """With a note of the segments that are only released and collected."""
     segments = zip(sources, unreferenced, strict=True)
     documents = []
     for document in layout.documents:
-        is_aside = bool(document.suite) or document.domain == "canary"
         unscored = [
             id
             for (_, id), (source, lacks) in zip(document.keys, segments, strict=False)
-            if is_aside or lacks or is_canary(source)
+            if lacks or why_unscored(document, source)
         ]
         documents.append(replace(document, unscored=unscored))
     return replace(layout, documents=documents)

@@ -35,6 +35,8 @@ from .wmt import write_sgml, write_xml
 MAX_RUN_BYTES = 64 * 2**20
 MAX_RUN_SEGMENTS = 200_000
 
+# A run that is fewer lines short may have lost them anywhere.
+_MIN_GAP = 3
 _ARCHIVE_SUFFIXES = (".zip", ".tar", ".tgz", ".bz2", ".xz", ".7z")
 _FIRST_CELL = re.compile(r"([^\t,;|]{1,200}+)(?:[\t,;]|\|(?!\|))")
 
@@ -71,15 +73,12 @@ def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
 
 def _with_gaps(lines: list[str], source: SourceText) -> list[str]:
     """Blank lines for the test suites, if a run without ids has left them all out."""
-    is_scored = source.layout.is_scored
-    if len(lines) >= len(is_scored) or all(is_scored):
+    present = list(map(or_, source.layout.is_scored, map(is_canary, source.lines)))
+    count, fitted = sum(present), drop_surplus_blanks(lines, sum(present))
+    if len(fitted) != count or len(present) - len(lines) < _MIN_GAP:
         return lines
-    with_canary = list(map(or_, is_scored, map(is_canary, source.lines)))
-    for present in with_canary, is_scored:
-        if len(fitted := drop_surplus_blanks(lines, sum(present))) == sum(present):
-            given = iter(fitted)
-            return [next(given) if is_present else "" for is_present in present]
-    return lines
+    given = iter(fitted)
+    return [next(given) if is_present else "" for is_present in present]
 
 
 def translate_file(
@@ -184,14 +183,16 @@ def _in_order(dataset: Dataset, given: dict[Key, str], layout: Layout) -> list[s
         # One column of ids: the segments' own if they are unique, or else line numbers.
         namings.append([(segment, WHOLE) for _, segment in keys])
         if keys == counted or not layout.is_flat:
-            namings += [counted, *([(str(n + k), WHOLE) for n in range(len(keys))] for k in (1, 0))]
+            first = int(("0", WHOLE) not in given)
+            namings += [counted, [(str(first + n), WHOLE) for n in range(len(keys))]]
     for naming in namings:
         names, needed = set(naming), compress(naming, layout.is_scored)
         if len(names) == len(keys) and given.keys() <= names and all(k in given for k in needed):
             return [one_line(given.get(key, "")) for key in naming]
     segments = dataset.segments(given, layout)
     missing = [key for key in compress(keys, layout.is_scored) if key not in segments]
-    surplus = sorted(segments.keys() - set(keys))
+    aside = {each.id for each in layout.documents if len(each.unscored) >= len(each.keys)}
+    surplus = sorted(key for key in segments.keys() - set(keys) if key[0] not in aside)
     if missing or surplus:
         problems = [
             f"{len(found):,} {kind}, such as "

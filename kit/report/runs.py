@@ -29,6 +29,7 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
         test.scored.texts,
         track.source_language,
         lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
+        [line + 1 for line in test.layout.scored_lines],
     )
 
 

@@ -33,6 +33,7 @@ class Systems:
     sources: Sequence[str] | None = None
     source_language: str = ""
     training: Callable[[], Mapping[str, int] | None] = dict
+    line_numbers: Sequence[int] = ()  # Each segment's, where the source has lines not scored.
 
     @cached_property
     def metric(self) -> Metric:

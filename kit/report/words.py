@@ -73,7 +73,10 @@ def count_words(lines: Sequence[str], settings: Settings = DEFAULTS) -> dict[str
 
 def word_differences(first: str, second: str, language: str | None = None) -> tuple[Spans, Spans]:
     """Both segments, with the words marked that lie outside their longest common subsequence."""
-    texts = normalize(first, language), normalize(second, language)
+    texts = [
+        "\n".join(normalize(line, language) for line in text.split("\n"))
+        for text in (first, second)
+    ]
     found = [list(_WORD.finditer(text)) for text in texts]
     changes: tuple[list[tuple[int, int]], ...] = [], []
     for step in LCSseq.opcodes(*([word[0] for word in words] for words in found)):
