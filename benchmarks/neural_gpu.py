@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import torch
 from harness import DATA, chosen, mtkit, read, work_folder
-from neural_peers import quality
+from neural_papers import print_test_scores
 
 from mtkit import baselines
 from mtkit.baselines.neural.optimizer import Optimizer
@@ -28,12 +28,8 @@ def report(model, corpus, source, minutes, **targets):
     options = [f"--{split}={DATA / corpus / split}" for split in ("train", "dev")]
     options += [f"--track={source}-en", f"--out={out}", f"--minutes={minutes}"]
     cost = mtkit("train", model, *options)
-    translator = baselines.load(out)
     print(f"{model} --minutes {minutes}, {corpus}: {cost}")
-    for split in ("dev", "test"):
-        hypotheses = translator.translate(read(f"{corpus}/{split}.{source}"))
-        scores = quality(hypotheses, split, corpus=corpus)
-        print(f"  {split:<5}BLEU {scores['bleu']:.2f}, chrF {scores['chrf']:.2f}")
+    scores = print_test_scores(baselines.load(out), corpus, source)
     for metric, target in targets.items():
         print(f"  {metric} {verdict(scores[metric], target)}")
 
@@ -86,9 +82,9 @@ def marian():
 if __name__ == "__main__":
     print(torch.cuda.get_device_name(), "with torch", torch.__version__)
     parts = {
-        "minute": partial(report, TRANSFORMER, "bible", "bn", 1, chrf=51),
-        "five": partial(report, TRANSFORMER, "bible", "bn", 5, chrf=53.5),
-        "hybrid": partial(report, "hybrid", "israr-ar-en", "ar", 8, bleu=18),
+        "minute": partial(report, TRANSFORMER, "bible", "bn", 1, chrF=51),
+        "five": partial(report, TRANSFORMER, "bible", "bn", 5, chrF=53.5),
+        "hybrid": partial(report, "hybrid", "israr-ar-en", "ar", 8, BLEU=18),
         "arabic": partial(report, TRANSFORMER, "israr-ar-en", "ar", 1.5),
         "persian": partial(report, TRANSFORMER, "israr-fa-en", "fa", 1),
         "marian": marian,

@@ -25,25 +25,32 @@ def sweep(name):
     print(mtkit(*command.split(), cwd=folder, env=ONE_THREAD).output)
 
 
-def whole_set(language, **neural):
-    """The Urdu paper's Persian or Arabic set, with the test lines that train lacks apart."""
-    corpus = f"israr-{language}-en"
-    data = [f"--{split}={DATA / corpus / split}" for split in ("train", "dev")]
+def print_test_scores(translator, corpus, language):
+    """On the whole test set, and on the lines whose source is not in train."""
     sources, targets = read(f"{corpus}/test.{language}"), read(f"{corpus}/test.en")
     seen = set(read(f"{corpus}/train.{language}"))
     unseen = [row for row, source in enumerate(sources) if source not in seen]
+    hypotheses, scores = translator.translate(sources), {}
+    for name, rows in (("test", range(len(sources))), ("unseen", unseen)):
+        output = [hypotheses[row] for row in rows]
+        references = [[normalize(targets[row], "en") for row in rows]]
+        bleu = sacrebleu.corpus_bleu(output, references, force=True).score
+        chrf = sacrebleu.corpus_chrf(output, references).score
+        print(f"  {name:<7}{len(rows):>6} lines  BLEU {bleu:.2f}  chrF {chrf:.2f}")
+        scores[name] = {"BLEU": bleu, "chrF": chrf}
+    return scores["test"]
+
+
+def whole_set(language, **neural):
+    """The Urdu paper's Persian or Arabic set."""
+    corpus = f"israr-{language}-en"
+    data = [f"--{split}={DATA / corpus / split}" for split in ("train", "dev")]
     for model, settings in (("nearest", {}), ("smt", {}), ("transformer-subword", neural)):
         run = work_folder("papers") / f"{language}-{model}"
         options = [f"--track={language}-en", f"--out={run}", "--overwrite"]
         options += [f"--set={key}={value}" for key, value in settings.items()]
         print(corpus, model, mtkit("train", model, *data, *options, env=ONE_THREAD))
-        hypotheses = baselines.load(run).translate(sources)
-        for name, rows in (("test", range(len(sources))), ("unseen", unseen)):
-            output = [hypotheses[row] for row in rows]
-            references = [[normalize(targets[row], "en") for row in rows]]
-            bleu = sacrebleu.corpus_bleu(output, references, force=True).score
-            chrf = sacrebleu.corpus_chrf(output, references).score
-            print(f"  {name:<7}{len(rows):>6} lines  BLEU {bleu:.2f}  chrF {chrf:.2f}")
+        print_test_scores(baselines.load(run), corpus, language)
 
 
 if __name__ == "__main__":
