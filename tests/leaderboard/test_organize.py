@@ -94,6 +94,8 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
 
     tab(chair, "Human evaluation")
     choose(chair, "Track", "en-ur")
+    choose(chair, "Raters", "reader")
+    chair.keyboard.press("Escape")
     fill(chair, "Segments", "6")
     chair.get_by_role("combobox", name="Scale").click()
     chair.get_by_role("option", name="direct").click()

@@ -52,7 +52,7 @@ def _start_form(task: Task, raters: list[str]) -> None:
     tracks = [track.name for track in task.tracks if track.has("test")]
     with actions.panel("start-round", form=True) as panel:
         st.selectbox("Track", tracks, 0 if len(tracks) == 1 else None, key=panel.field("track"))
-        st.multiselect("Raters", raters, raters, key=panel.field("raters"))
+        st.multiselect("Raters who read its languages", raters, key=panel.field("raters"))
         st.selectbox("Scale", list(SCALES), key=panel.field("scale"))
         st.number_input("Segments", 2, value=SEGMENTS, key=panel.field("segments"))
         st.number_input("Ratings of each translation", 1, value=RATINGS, key=panel.field("ratings"))
