@@ -60,11 +60,13 @@ def visitor(url, token=None):
         proxy=None,
     ) as socket:
 
-        def load(address):
+        def load(address, click=None):
             request = BackMsg()
             state = request.rerun_script
             state.page_name, _, state.query_string = address.partition("?")
             state.context_info.url = url
+            if click:
+                state.widget_states.widgets.add(id=click, trigger_value=True)
             socket.send(request.SerializeToString())
             elements = []
             while not (message := ForwardMsg.FromString(socket.recv(120))).HasField(

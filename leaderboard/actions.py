@@ -44,10 +44,8 @@ class _Click:
     key: str
     values: dict[str, Any]
     panel: str = field(compare=False)
-    label: str = field(compare=False)
     do: Step = field(compare=False)
     ask: Step | None = field(compare=False)
-    agreed: Said = field(default=None, compare=False)
 
 
 @dataclass
@@ -55,7 +53,7 @@ class _Outcome:
     panel: str
     said: Said
     kind: Literal["success", "warning", "error"]
-    waiting: _Click | None = None  # if `said` is a question
+    asker: str | None = None  # the button's key, if `said` is its question
     was_seen: bool = False
 
 
@@ -65,17 +63,19 @@ class _Ledger:
 
     lock: threading.Lock = field(default_factory=threading.Lock)
     offered: set[str] = field(default_factory=set)
-    drawn: set[str] = field(default_factory=set)
     successes: Counter[str] = field(default_factory=Counter)
     last: tuple[_Click | None, float] = None, 0.0
     outcome: _Outcome | None = None
+    is_shown: bool = False  # whether this drawing of the page has the outcome
 
 
 class Panel:
     """Some buttons, the fields that they read, and a place for the outcome."""
 
     def __init__(self, name: str, is_form: bool, clear: bool) -> None:
-        self._name, self._is_form = name, is_form
+        self._name = name
+        self._draw: Callable[..., bool] = st.form_submit_button if is_form else st.button
+        self._buttons: dict[str, tuple[str, Callable[..., None]]] = {}
         self._fields: dict[str, str] = {}
         self.key = f"{name}-{_ledger().successes[name]}" if clear else name
 
@@ -93,11 +93,26 @@ class Panel:
         """
         key = f"{_PREFIX}{self.key}-{label}-{target}"
 
-        def click() -> None:
+        def click(agreed: Said = None) -> None:
             values = {name: st.session_state.get(each) for name, each in self._fields.items()}
-            _perform(_Click(key, values, self._name, label, do, ask))
+            _perform(_Click(key, values, self._name, do, ask), agreed)
 
-        _offer(st.form_submit_button if self._is_form else st.button, label, key, click, **looks)
+        self._buttons[key] = label, click
+        _offer(self._draw, label, key, click, **looks)
+
+    def _ask(self, question: _Outcome) -> None:
+        """A yes is a new click on the button, so it sends the fields as they then are."""
+        if question.asker not in self._buttons:
+            return
+        _show(question)
+        label, click = self._buttons[question.asker]
+        yes, key = (
+            f"Yes, {label[0].lower()}{label[1:]}",
+            question.asker + fingerprint(question.said),
+        )
+        with st.container(horizontal=True):
+            _offer(self._draw, yes, f"{key}-yes", partial(click, question.said), type="primary")
+            _offer(self._draw, "Cancel", f"{key}-no", _cancel)
 
 
 @contextmanager
@@ -109,9 +124,11 @@ def panel(
     with st.container(border=border):
         with st.form(made.key, border=False) if form else st.container():
             yield made
-        ledger.drawn.add(name)
-        if ledger.outcome and ledger.outcome.panel == name:
-            _show(ledger.outcome)
+            outcome = ledger.outcome if ledger.outcome and ledger.outcome.panel == name else None
+            if outcome and outcome.asker:
+                made._ask(outcome)
+        if outcome and not outcome.asker:  # A form allows no other kind of button.
+            _show(outcome)
 
 
 @contextmanager
@@ -119,18 +136,18 @@ def page() -> Iterator[None]:
     """Around every page. An outcome whose panel has gone is shown at the foot of the window."""
     ledger, context = _ledger(), get_script_run_ctx()
     with ledger.lock:  # An action that is under way ends first, so the page shows its result.
-        ledger.drawn.clear()
+        ledger.is_shown = False
     states = context.session_state.get_widget_states() if context else []
     clicked = [each.id for each in states if each.trigger_value and _PREFIX in each.id]
     yield
     if any(each[each.index(_PREFIX) :] not in ledger.offered for each in clicked):
-        ledger.outcome = _Outcome("", _TOO_LATE, "warning")
+        ledger.outcome, ledger.is_shown = _Outcome("", _TOO_LATE, "warning"), False
     if outcome := ledger.outcome:
-        if outcome.panel not in ledger.drawn and outcome.was_seen:
+        if not ledger.is_shown and outcome.was_seen:
             ledger.outcome = None
-        elif outcome.panel not in ledger.drawn:
+        elif not ledger.is_shown:
             with st.bottom:
-                _show(outcome)
+                _show(replace(outcome, said=_TOO_LATE) if outcome.asker else outcome)
         outcome.was_seen = True
     if ledger.offered:
         st.html(_SINGLE_CLICKS, unsafe_allow_javascript=True)
@@ -157,7 +174,7 @@ def _offer(
         st.rerun()
 
 
-def _perform(click: _Click) -> None:
+def _perform(click: _Click, agreed: Said) -> None:
     ledger = _ledger()
     task, caller = visit.current()
     with ledger.lock:
@@ -167,9 +184,8 @@ def _perform(click: _Click) -> None:
         try:
             # Asked again after a yes, which holds only for what it was told.
             question = click.ask and click.ask(task, caller, **click.values)
-            if question and question != click.agreed:
-                waiting = replace(click, agreed=question)
-                ledger.outcome = _Outcome(click.panel, question, "warning", waiting)
+            if question and question != agreed:
+                ledger.outcome = _Outcome(click.panel, question, "warning", click.key)
                 return
             said = click.do(task, caller, **click.values)
         except Exception as error:  # noqa: BLE001
@@ -181,6 +197,7 @@ def _perform(click: _Click) -> None:
 
 
 def _show(outcome: _Outcome) -> None:
+    _ledger().is_shown = True
     if isinstance(outcome.said, str):
         markup.notice(outcome.said, outcome.kind)
     elif isinstance(outcome.said, Table):
@@ -188,11 +205,6 @@ def _show(outcome: _Outcome) -> None:
             markup.table(outcome.said)
     elif outcome.said:
         outcome.said()
-    if click := outcome.waiting:
-        yes = f"Yes, {click.label[0].lower()}{click.label[1:]}"
-        with st.container(horizontal=True):
-            _offer(st.button, yes, f"{click.key}-yes", partial(_perform, click), type="primary")
-            _offer(st.button, "Cancel", f"{click.key}-no", _cancel)
 
 
 def _cancel() -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
@@ -27,6 +28,14 @@ _STATUS = {
     "TooFast": 429,
     "Unavailable": 503,
 }
+# Where the Organize page does what a message asks of a command.
+_CONTROLS = {
+    "task rescore": "Rescore",
+    "task publish": "Publish",
+    "human close": "Close the round",
+    "human discard": "Discard",
+    "human reopen": "Reopen",
+}
 _log = logging.getLogger(__name__)
 
 
@@ -50,13 +59,15 @@ def _field(name: str, value: str) -> str:
 
 def worded(message: str) -> str:
     """In the pages' terms."""
+    for command, control in _CONTROLS.items():
+        message = message.replace(f"`mtkit {command}`", f"“{control}”")
     return reword(message, _label)
 
 
-def explain(error: Exception, caller: Caller, spell: Callable[[str, str], str] = _label) -> Problem:
+def explain(error: Exception, caller: Caller, word: Callable[[str], str] = worded) -> Problem:
     if isinstance(error, Refusal) or (isinstance(error, InputError) and caller.is_organizer):
         kind = type(error) if isinstance(error, Refusal) else Refusal
-        return Problem(api_name(kind), reword(str(error), spell))
+        return Problem(api_name(kind), word(str(error)))
     _log.error("%s", error, exc_info=None if isinstance(error, InputError) else error)
     return Problem(
         "Unavailable",
@@ -69,7 +80,7 @@ def failure(error: Exception, caller: Caller) -> JSONResponse:
     """The API's reply to an error."""
     if isinstance(error, HTTPException):
         return JSONResponse({"error": "Refusal", "message": error.detail}, error.status_code)
-    problem = explain(error, caller, _field)
+    problem = explain(error, caller, partial(reword, spell=_field))
     status, headers = _STATUS.get(problem.kind, 400), {}
     if isinstance(error, TooFast):
         headers["Retry-After"] = str(error.wait)

@@ -163,9 +163,10 @@ def test_two_organizers_lose_nothing_and_a_slip_shows_its_line(site, browse):
     first.get_by_role("textbox", name="Description").fill("নদী")
     press(first, "Save the rules", "The new rules are in force")
     press(second, "Save the rules", "meanwhile set “Name” to: First")
+    fill(second, "Test phase: runs each day", "3")
     press(second, "Yes, save the rules", "The new rules are in force")
     rules = site.task.rules
-    assert (rules.name, rules.description, rules.phases.test.runs_per_day) == ("Second", "নদী", 2)
+    assert (rules.name, rules.description, rules.phases.test.runs_per_day) == ("Second", "নদী", 3)
 
     sound = (site.folder / "task.toml").read_text("utf-8")
     site.set_rule('"Second"', "Third")
@@ -193,6 +194,8 @@ def test_a_click_acts_on_what_was_shown_or_says_that_it_did_not(site, browse, ha
         site.publish()
         first.get_by_role("button", name="Withdraw").click()
         expect(first.get_by_role("alert")).to_contain_text("The scores of en-ur were published")
+    with site.visitor("heron") as load:
+        assert "Nothing was done" in load("team", click="$$ID-0-action-run-9-Withdraw-")
     runs = site.call("heron", "status").json()["runs"]
     assert [run["run"] for run in runs if run["withdrawn"]] == [5]
 

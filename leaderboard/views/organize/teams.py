@@ -1,11 +1,13 @@
 """Approving, renaming and removing teams."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
 
 from mtkit.base.errors import InputError, some
+from mtkit.formats.display.table import Column, Table
 from mtkit.render.html import counted
 from mtkit.task import Task
 from mtkit.task.roster import Member, members, remove, rename, roster
@@ -29,16 +31,16 @@ def part(task: Task, caller: Caller) -> None:
     with right:
         markup.section("Teams, raters and organizers", "Only organizers see the addresses.")
         _change(listed)
-        _table(listed, "members")
-        content = partial(tokens.as_csv, roster(listed))
+        _paged(table := roster(listed), "members")
+        content = partial(tokens.as_csv, table)
         st.download_button("The list as CSV", content, "teams.csv", "text/csv", on_click="ignore")
 
 
-def _table(listed: Sequence[Member], key: str) -> None:
+def _paged(table: Table, key: str) -> None:
     place = st.container()
-    shown = page_of(listed, key, MEMBERS_PER_PAGE)
+    shown = page_of(table.rows, key, MEMBERS_PER_PAGE)
     with place:
-        markup.table(roster(shown))
+        markup.table(replace(table, rows=shown))
 
 
 def _waiting(waiting: Sequence[Member]) -> None:
@@ -47,7 +49,8 @@ def _waiting(waiting: Sequence[Member]) -> None:
         if not waiting:
             return
         markup.section("Waiting for approval")
-        _table(waiting, "waiting")
+        rows = [(each.name, each.email) for each in waiting]
+        _paged(Table([Column("Team"), Column("Email")], rows), "waiting")
         st.multiselect("Teams to approve or refuse", names, key=panel.field("names"))
         with st.container(horizontal=True):
             panel.button("Approve", _approve, type="primary")
