@@ -176,7 +176,7 @@ def import_wmt(
 
     mtkit human import-wmt task ad-seg-scores-hi-bn.csv
     """
-    from ..human.wmt import import_wmt
+    from ..human.importing import import_wmt
 
     task = mtkit.Task.open(folder)
     imported = import_wmt(task, file, track)

@@ -7,7 +7,7 @@ from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
 from mtkit.human.results import human_results, segment_merits
 from mtkit.human.rounds import counting_round
-from mtkit.human.wmt import import_wmt
+from mtkit.human.importing import import_wmt
 from mtkit.submissions.intake import Upload, submit
 from mtkit.task import Task
 from mtkit.task.teams import ORGANIZER
