@@ -35,6 +35,7 @@ from mtkit.task.teams import ORGANIZER, PUBLIC, add_token, token_holders
 from . import api, cookie, exports, navigation
 from .download import Download
 from .gate import Gate
+from .views import rate
 
 DEFAULT_PORT = 8501
 
@@ -53,7 +54,7 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
     with _listen(host, port) as listener, TemporaryDirectory(prefix="mtkit-") as scratch:
         load_config_options(_streamlit_options())
         routes = [api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)]
-        routes.append(exports.route(folder))
+        routes += [exports.route(folder), *rate.routes(folder)]
         gate = Middleware(Gate, folder=folder, own_routes=routes)
         app = st.App(partial(navigation.main, folder), routes=routes, middleware=[gate])
         _warm_up(Task.open(folder))

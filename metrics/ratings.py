@@ -2,30 +2,73 @@
 
 import math
 from functools import cache
+from statistics import NormalDist
 
 import numpy as np
 
 from .significance import SIGNIFICANCE_LEVEL, Comparison, rank_ranges
 
 _EXACT_PAIRS = 50
+# A small domain can give p = 1, whose infinite z-score would overrule all other domains.
+_P_RANGE = (1e-300, 0.999)
 
 
-def compare_ratings(ratings: np.ndarray) -> Comparison:
+def mean_ratings(ratings: np.ndarray, domains: np.ndarray) -> np.ndarray:
+    """[systems] from [systems, segments]: the mean of each domain, then the mean of those."""
+    return _mean(np.stack([_mean(part) for part in _split(ratings, domains)], axis=1))
+
+
+def compare_ratings(ratings: np.ndarray, domains: np.ndarray | None = None) -> Comparison:
     """Means, Student's intervals and two-sided signed-rank tests, from [systems, segments].
 
-    The ranks can favour the system with the lower mean. That is no win for the other: it gives 1.
+    With a domain for each segment, every domain has the same weight, as at WMT24.
     """
     from scipy.special import stdtrit
 
-    means, counts = np.nanmean(ratings, axis=1), (~np.isnan(ratings)).sum(axis=1)
-    errors = np.nanstd(ratings, axis=1, ddof=1) / np.sqrt(counts)
-    margins = stdtrit(counts - 1, 1 - SIGNIFICANCE_LEVEL / 2) * errors
+    domains = np.zeros(ratings.shape[1]) if domains is None else domains
+    means, parts = mean_ratings(ratings, domains), _split(ratings, domains)
+    counts = np.array([(~np.isnan(part)).sum(axis=1) for part in parts])  # [domains, systems]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        # A domain with one rating has no variance of its own, and takes that of all ratings.
+        variances = np.where(counts > 1, list(map(_variance, parts)), _variance(ratings))
+        rated = (counts > 0).sum(axis=0)
+        errors = np.sqrt((variances / counts).sum(axis=0, where=counts > 0)) / rated
+    freedom = (counts.sum(axis=0) - rated).clip(min=1)
+    margins = stdtrit(freedom, 1 - SIGNIFICANCE_LEVEL / 2) * errors
     p_values = np.ones((len(means), len(means)))
     for a, b in zip(*np.triu_indices(len(means), 1), strict=True):
-        leads = np.sign(means[a] - means[b]) * (ratings[a] - ratings[b])
-        p_values[a, b] = p_values[b, a] = min(1, 2 * signed_rank_p(leads))
+        leads = [np.sign(means[a] - means[b]) * (part[a] - part[b]) for part in parts]
+        p_values[a, b] = p_values[b, a] = _paired_p(leads)
     intervals = np.stack([means - margins, means + margins], axis=1)
     return Comparison(means, intervals, p_values, *rank_ranges(means, p_values))
+
+
+def _split(ratings: np.ndarray, domains: np.ndarray) -> list[np.ndarray]:
+    return [ratings[:, domains == domain] for domain in np.unique(domains)]
+
+
+def _mean(ratings: np.ndarray, spent: int = 0) -> np.ndarray:
+    """Of each row, with `spent` degrees of freedom. Unlike NumPy's, it is silent on empty rows."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.nansum(ratings, axis=1) / ((~np.isnan(ratings)).sum(axis=1) - spent)
+
+
+def _variance(ratings: np.ndarray) -> np.ndarray:
+    return _mean((ratings - _mean(ratings)[:, None]) ** 2, spent=1)
+
+
+def _paired_p(leads: list[np.ndarray]) -> float:
+    """From the better system's leads in each domain.
+
+    In one domain, the ranks can favour the system with the lower mean. That is no win: it gives 1.
+    For several, WMT24 joins two-sided p-values by Stouffer's method, whichever way each points.
+    """
+    leads = [each for each in leads if np.nan_to_num(each).any()]
+    if len(leads) < 2:
+        return min(1, 2 * signed_rank_p(leads[0])) if leads else 1
+    p_values = [2 * min(signed_rank_p(each), signed_rank_p(-each)) for each in leads]
+    normal = NormalDist()
+    return normal.cdf(sum(map(normal.inv_cdf, np.clip(p_values, *_P_RANGE))) / len(leads) ** 0.5)
 
 
 def signed_rank_p(differences: np.ndarray) -> float:

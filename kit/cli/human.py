@@ -21,7 +21,9 @@ Number = Annotated[
     Option("--round", help="By default the open round, or else the one on the leaderboard."),
 ]
 Segments = Annotated[int, Option(help="How many test segments to sample.")]
-Scale = Annotated[str, Option(help="direct (0 to 100) or adequacy-fluency (1 to 5 each).")]
+Scale = Annotated[
+    str, Option(help="direct (0 to 100), esa (documents and marked errors) or adequacy-fluency.")
+]
 Seed = Annotated[int, Option(help="The same seed samples the same segments of this task.")]
 KeepFailed = Annotated[
     bool, Option("--keep-failed", help="Count the raters who failed the controls too.")
@@ -169,17 +171,20 @@ def import_sheets(
 @app.command("import-wmt")
 def import_wmt(
     folder: Folder,
-    file: Annotated[Path, Argument(metavar="FILE", help="An ad-seg-scores file of WMT's.")],
+    files: Annotated[
+        list[Path],
+        Argument(metavar="FILE...", help="WMT's ESA files, or one ad-seg-scores file."),
+    ],
     track: TheTrack = None,
 ) -> None:
     """Import WMT's human scores of segments, as a closed round.
 
-    mtkit human import-wmt task ad-seg-scores-hi-bn.csv
+    mtkit human import-wmt task esa_generalMT2024_wave*.csv
     """
     from ..human.importing import import_wmt
 
     task = mtkit.Task.open(folder)
-    imported = import_wmt(task, file, track)
+    imported = import_wmt(task, files, track)
     if imported.skipped:
         say(f"Left out, for want of a team of that name: {', '.join(imported.skipped)}.")
     _show_closed(task, imported.round)

@@ -1,40 +1,22 @@
-"""Importing WMT's direct-assessment scores of segments (`ad-seg-scores-*.csv`)."""
+"""Importing WMT's human scores, as a closed round."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..base.errors import InputError
-from ..formats.table import find_header, read_table, sheets
-from ..formats.text import decode, join_lines, read_bytes, split_lines
-from ..store.connection import stamp, writing
-from ..store.runs import Run
+from ..base.languages import language_code
+from ..formats.documents import Layout
+from ..store.connection import reading, stamp, writing
+from ..store.runs import Run, stored_segments
 from ..task import Task, Track
 from ..task.teams import name_key
 from .rounds import Round, insert_item, insert_round, runs_to_rate
-from .scales import DIRECT
+from .scales import ESA
 from .scores import store_scores
-
-MAX_FILE_BYTES = 64 * 2**20
-
-_COLUMNS: dict[str, list[str]] = {"SYS": [], "SID": [], "RAW.SCR": [], "Z.SCR": []}
-# WMT21's FLORES ids: pair, batch, document, a serial number that differs for each system, segment.
-_FLORES_ID = re.compile(r"([a-z]+-[a-z]+)-\d+-(\d{1,9})-\d+\.(\d{1,9})_\d+", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Score:
-    """`segment` is a document's and a segment's number, or an id of some other form."""
-
-    line: int
-    system: str
-    pair: str | None
-    segment: tuple[int, int] | str
-    raw: float
-    z: float
+from .wmt import Score, read_scores
 
 
 @dataclass(frozen=True)
@@ -46,86 +28,88 @@ class Imported:
 
 
 def import_wmt(
-    task: Task, path: Path, track: str | None = None, *, simulated: bool = False
+    task: Task, paths: Sequence[Path], track: str | None = None, *, simulated: bool = False
 ) -> Imported:
-    """Make a closed round of the file's scores, keeping its z-scores: it does not name raters."""
-    scores = _read(path)
-    chosen = task.track(track or scores[0].pair)
-    pair = f"{chosen.source_language}-{chosen.target_language}"
-    for score in scores:
-        if score.pair not in (None, pair):
-            raise InputError(
-                f"{path}, line {score.line}: a score for {score.pair}, but the track is {pair}. "
-                "Give the track's own file."
-            )
-    sources = chosen.sources("test")
-    segments = {key: n for n, key in enumerate(dict.fromkeys(each.segment for each in scores))}
-    if len(segments) > len(sources):
-        raise InputError(
-            f"{path} scores {len(segments):,} segments, but the test set of {chosen.name} has "
-            f"{len(sources):,}. Give the file that was made for this test set."
-        )
-    if len(segments) == len(scores) and len({score.system for score in scores}) > 1:
-        raise InputError(
-            f"{path}: the systems have no segment id in common, so they cannot be compared. "
-            "Give a segment the same SID for every system."
-        )
-    lines = _lines(chosen, list(segments))
+    """Make a closed round of ESA files, one for each wave, or of one direct-assessment file.
+
+    Raters are not checked. A segment that two waves rated counts twice, as it did at WMT.
+    """
+    files = [read_scores(path) for path in paths]
+    if len(files) != 1 and {scale for scale, _ in files} != {ESA}:
+        raise InputError("Give ESA files only, or one ad-seg-scores file.")
+    scale, scores = files[0][0], [score for _, each in files for score in each]
+    pairs = {score.pair for score in scores}
+    chosen = task.track(track or (scores[0].pair if len(pairs) == 1 else None))
+    scores = _of_track(chosen, scores, mixed=scale == ESA)
+    test = chosen.source_text("test")
+    if scale == ESA:
+        by_time = sorted(scores, key=lambda each: each.time)
+        latest = {(each.rater, each.system, each.segment): each for each in by_time}
+        scores = list(latest.values())
+        line_of = {(each.file, each.segment): _line(test.layout, each) for each in scores}
+        lines: list[int] | None = list(line_of.values())
+    else:
+        lines = _direct_lines(chosen, test.layout, scores)
+    keys = dict.fromkeys((each.file, each.segment) for each in scores)
+    segments = {key: number for number, key in enumerate(keys)}
+    with reading(task) as database:
+        runs = _match(paths[0], scores, runs_to_rate(database, chosen, test.lines))
+    # Errors are marked in the text exactly as it was submitted.
+    texts = {system: stored_segments(task, run) for system, run in runs.items() if scale == ESA}
 
     with writing(task) as database:
-        runs = _match(path, scores, runs_to_rate(database, chosen, sources))
+        names = ", ".join(path.name for path in paths)
         round = insert_round(
-            database,
-            chosen,
-            sources,
-            lines,
-            scale=DIRECT,
-            simulated=simulated,
-            imported_from=path.name,
+            database, chosen, test, lines, scale=scale, simulated=simulated, imported_from=names
         )
-        for score in scores:
-            if run := runs.get(score.system):
-                item_id = insert_item(database, round, segments[score.segment], [run.id])
-                database.execute(
-                    "INSERT INTO human_ratings VALUES (?, '', ?, '', ?, NULL, ?, ?, ?)",
-                    (round.id, score.line, item_id, json.dumps([score.raw]), score.z, stamp()),
-                )
+        items: dict[tuple[int, int], int] = {}
+        for position, score in enumerate((each for each in scores if each.system in runs), 1):
+            segment, run = segments[score.file, score.segment], runs[score.system]
+            text = texts[score.system][lines[segment]] if texts and lines else ""
+            if (segment, run.id) not in items:
+                items[segment, run.id] = insert_item(database, round, segment, [run.id], "", text)
+            answer = json.dumps([score.raw]), json.dumps(score.spans(text)), score.z, stamp()
+            database.execute(
+                "INSERT INTO human_ratings (round_id, rater_key, rater, position, item_id, "
+                "answer, errors, imported_z, answered_at) VALUES (?, '', '', ?, ?, ?, ?, ?, ?)",
+                (round.id, position, items[segment, run.id], *answer),
+            )
         skipped = sorted({score.system for score in scores} - runs.keys())
         return Imported(store_scores(task, database, round), skipped)
 
 
-def _read(path: Path) -> list[_Score]:
-    name, data = str(path), read_bytes(path, MAX_FILE_BYTES)
-    if find_header(sheets(name, data), _COLUMNS) is None:
-        # As WMT publishes it, the table has spaces between its columns.
-        lines = split_lines(decode(data, name))
-        data = join_lines("\t".join(line.split()) for line in lines).encode()
-    scores: dict[tuple[str, object], _Score] = {}
-    for record in read_table(name, data, _COLUMNS):
-        place = f"{name}, line {record.line}"
-        try:
-            raw, z = (float(record[key].replace(",", ".")) for key in ("RAW.SCR", "Z.SCR"))
-        except ValueError:
-            raw = z = math.nan
-        if not (0 <= raw <= 100 and abs(z) < 1000 and record["SYS"] and record["SID"]):
-            raise InputError(
-                f"{place}: expected a system, a segment id, a score from 0 to 100 and a z-score. "
-                "Correct the row, or download the file again."
-            )
-        found = _FLORES_ID.fullmatch(record["SID"])
-        segment = (int(found[2]), int(found[3])) if found else record["SID"]
-        score = _Score(record.line, record["SYS"], found and found[1].lower(), segment, raw, z)
-        if (first := scores.setdefault((score.system, segment), score)) is not score:
-            raise InputError(
-                f"{place}: {score.system} has a score for this segment on line {first.line}. "
-                "Keep one."
-            )
-    if not scores:
-        raise InputError(f"{name} holds no scores. Give a file like ad-seg-scores-hi-bn.csv.")
-    return list(scores.values())
+def _of_track(track: Track, scores: Sequence[Score], mixed: bool) -> list[Score]:
+    """ESA files hold all of a year's language pairs."""
+    pair = "-".join(map(language_code, track.languages))
+    own = [score for score in scores if score.pair in (None, pair)]
+    if not own or (len(own) < len(scores) and not mixed):
+        other = next(score for score in scores if score.pair not in (None, pair))
+        raise InputError(
+            f"{other.place}: a score for {other.pair}, but the track is {pair}. "
+            "Give the track's own file."
+        )
+    return own
 
 
-def _match(path: Path, scores: Sequence[_Score], runs: Sequence[Run]) -> dict[str, Run]:
+def _line(layout: Layout, score: Score) -> int:
+    """An ESA score's line, which its document must bear out."""
+    line, documents = score.segment, layout.line_documents
+    if not isinstance(line, int) or not 0 <= line < len(documents):
+        found = f"the test set has {len(documents):,} lines"
+    elif documents[line].id != score.document:
+        found = f"that line of the test set is in document '{documents[line].id}'"
+    elif not layout.is_scored[line]:
+        found = "that line of the test set is not scored"
+    else:
+        return line
+    raise InputError(
+        f"{score.place}: a score for line {line} (from 0) of '{score.document}', but {found}. "
+        "Build the track from WMT's files with their canary line, without test suites, and with "
+        "`documents=`."
+    )
+
+
+def _match(path: Path, scores: Sequence[Score], runs: Sequence[Run]) -> dict[str, Run]:
     """Each system's primary run. WMT puts a number after a team's name: `UEdin.4`."""
     teams = {name_key(run.team): run for run in runs}
     systems = dict.fromkeys(score.system for score in scores)
@@ -146,13 +130,23 @@ def _match(path: Path, scores: Sequence[_Score], runs: Sequence[Run]) -> dict[st
     return matched
 
 
-def _lines(track: Track, segments: Sequence[tuple[int, int] | str]) -> list[int] | None:
+def _direct_lines(track: Track, layout: Layout, scores: Sequence[Score]) -> list[int] | None:
     """Each segment's line in the test set, if the track's ids prove it.
 
     Documents are numbered from 1 in the order of their ids, not of the test set. That is taken
     as shown only if every document has just the segments that were scored.
     """
-    layout = track.source_text("test").layout
+    path, segments = scores[0].file, list(dict.fromkeys(each.segment for each in scores))
+    if len(segments) > len(layout.keys):
+        raise InputError(
+            f"{path} scores {len(segments):,} segments, but the test set of {track.name} has "
+            f"{len(layout.keys):,}. Give the file that was made for this test set."
+        )
+    if len(segments) == len(scores) and len({score.system for score in scores}) > 1:
+        raise InputError(
+            f"{path}: the systems have no segment id in common, so they cannot be compared. "
+            "Give a segment the same SID for every system."
+        )
     line_of = {key: line for line, key in enumerate(layout.keys)}
     documents = sorted(
         layout.documents, key=lambda each: re.sub(r"\d+", lambda n: n[0].zfill(12), each.id)

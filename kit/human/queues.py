@@ -5,7 +5,7 @@ Nothing here can tell a rater whose output an item is, or whether it is a contro
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..base.refusals import NotFound, Refusal
@@ -13,9 +13,10 @@ from ..store.connection import reading, stamp, writing
 from ..task import Task
 from ..task.teams import Caller, name_key
 from .rounds import Round, select_round, select_rounds
+from .spans import SEVERITIES, Span, load_spans, widened
 
 _ITEMS = (
-    "SELECT code, position, source, translation, answer FROM human_ratings AS ratings "
+    "SELECT code, position, source, translation, answer, errors FROM human_ratings AS ratings "
     "JOIN human_items ON human_items.id = item_id WHERE ratings.round_id = ? AND rater_key = ?"
 )
 
@@ -29,17 +30,24 @@ class Item:
     source: str
     translation: str
     answer: tuple[int, ...] | None
+    errors: tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Answer:
+    values: tuple[int, ...]
+    errors: tuple[Span, ...] = ()
 
 
 @dataclass(frozen=True)
 class Queue:
-    """A rater's progress in a round. `next_position` is that of the first unanswered item."""
+    """A rater's progress in a round. A page holds one item, or in ESA one document's."""
 
     round: Round
     rater: str
     items: int
     answered: int
-    next_position: int | None
+    pages: int
 
 
 def select_queues(
@@ -48,7 +56,7 @@ def select_queues(
     """Everyone's, or the one rater's."""
     whose = "" if rater is None else "AND rater_key = :key"
     rows = database.execute(
-        "SELECT rater, count(*), count(answer), min(CASE WHEN answer IS NULL THEN position END) "
+        "SELECT rater, count(*), count(answer), max(page) "
         f"FROM human_ratings WHERE round_id = :round {whose} GROUP BY rater_key",
         {"round": round.id, "key": name_key(rater or "")},
     )
@@ -72,42 +80,70 @@ def open_queues(task: Task, caller: Caller) -> list[Queue]:
         ]
 
 
-def item_at(task: Task, caller: Caller, round: Round, position: int) -> Item:
+def next_page(task: Task, caller: Caller, round: Round, after: int = 0) -> int | None:
+    """The next page that lacks an answer, going on from the start once the end is reached."""
     caller.require("rater")
     with reading(task) as database:
-        return _own_item(database, caller, round, position)
+        row = database.execute(
+            "SELECT page FROM human_ratings WHERE round_id = ? AND rater_key = ? "
+            "AND answer IS NULL ORDER BY page <= ?, page LIMIT 1",
+            (round.id, name_key(caller.name), after),
+        ).fetchone()
+    return row and row["page"]
 
 
-def save_answer(
-    task: Task, caller: Caller, round: Round, position: int, answer: Sequence[int]
-) -> None:
-    """Store an answer, or correct one. It is on disk when this returns."""
+def items_on(task: Task, caller: Caller, round: Round, page: int) -> list[Item]:
     caller.require("rater")
-    criteria = round.criteria
-    if len(answer) != len(criteria) or any(
-        value not in criterion.values for value, criterion in zip(answer, criteria, strict=True)
+    place = (round.id, name_key(caller.name), page)
+    with reading(task) as database:
+        rows = database.execute(f"{_ITEMS} AND page = ? ORDER BY position", place)
+        return [_item(row) for row in rows]
+
+
+def save_answers(task: Task, caller: Caller, number: int, answers: Mapping[str, Answer]) -> None:
+    """Store or correct answers in the numbered round, by their items' codes: all, or none.
+
+    They are on disk when this returns. Sending them again does no harm.
+    """
+    caller.require("rater")
+    with writing(task) as database:
+        for code, answer in answers.items():
+            place = (number, name_key(caller.name), code)
+            if (row := database.execute(f"{_ITEMS} AND code = ?", place).fetchone()) is None:
+                raise NotFound(f"You have no such item in round {number}. Is this your token?")
+            item, round = _item(row), select_round(database, number)
+            _check(round, item, answer)
+            errors = widened(answer.errors, item.translation)
+            if (answer.values, errors) == (item.answer, item.errors):
+                continue
+            if round.state != "open":
+                raise Refusal(f"Round {number} is {round.state}, and takes no more answers.")
+            write_answer(database, code, answer.values, errors)
+
+
+def _check(round: Round, item: Item, answer: Answer) -> None:
+    criteria, length = round.criteria, len(item.translation)
+    if len(answer.values) != len(criteria) or any(
+        value not in each.values for value, each in zip(answer.values, criteria, strict=True)
     ):
         wanted = " and ".join(f"{each.title.lower()} from {each.span}" for each in criteria)
         raise Refusal(f"Give the {wanted}.")
-    with writing(task) as database:
-        select_round(database, round.id).require_open()
-        write_answer(database, _own_item(database, caller, round, position).code, answer)
+    for start, end, severity in answer.errors:
+        fits = 0 <= start < end <= length or start == end == length
+        if not (round.is_esa and fits and severity in SEVERITIES):
+            raise Refusal("An error is a minor or major part of the translation, in an ESA round.")
 
 
-def write_answer(database: sqlite3.Connection, code: str, answer: Sequence[int]) -> None:
+def write_answer(
+    database: sqlite3.Connection, code: str, values: Sequence[int], errors: Sequence[Span] = ()
+) -> None:
     database.execute(
-        "UPDATE human_ratings SET answer = ?, answered_at = ? WHERE code = ?",
-        (json.dumps([int(value) for value in answer]), stamp(), code),
+        "UPDATE human_ratings SET answer = ?, errors = ?, answered_at = ? WHERE code = ?",
+        (json.dumps([int(value) for value in values]), json.dumps(errors), stamp(), code),
     )
 
 
-def _own_item(database: sqlite3.Connection, caller: Caller, round: Round, position: int) -> Item:
-    place = (round.id, name_key(caller.name), position)
-    if (row := database.execute(f"{_ITEMS} AND position = ?", place).fetchone()) is None:
-        raise NotFound(f"You have no item {position} in this round.")
-    return _item(row)
-
-
 def _item(row: sqlite3.Row) -> Item:
-    code, position, source, translation, answer = row
-    return Item(code, position, source, translation, answer and tuple(json.loads(answer)))
+    code, position, source, translation, answer, errors = row
+    values = answer and tuple(json.loads(answer))
+    return Item(code, position, source, translation, values, load_spans(errors))

@@ -1,4 +1,4 @@
-"""A round's answers as arrays, and the checks and z-scores of its raters."""
+"""A round's answers as arrays, and the checks of its raters."""
 
 import json
 import sqlite3
@@ -27,7 +27,7 @@ class Rater:
     """`mean` and `deviation` leave the controls out.
 
     `drop` is how much lower the controls scored than their originals, and `correlation` is with
-    the other raters' z-scores for the same items.
+    the other raters' scores for the same items.
     """
 
     name: str
@@ -45,14 +45,16 @@ class Rater:
 
 @dataclass(frozen=True)
 class Ratings:
-    """The answers that count: `items` and `z` are [ratings], `answers` is [ratings, criteria].
+    """The answers that count: `answers` is [ratings, criteria], and the rest are [ratings].
 
+    `scores` are what ranks: z-scores, or in ESA the answers themselves. `errors` is stored JSON.
     `items` indexes `segments` and `run_ids`, which describe each item of the round.
     """
 
     items: np.ndarray
     answers: np.ndarray
-    z: np.ndarray
+    scores: np.ndarray
+    errors: np.ndarray
     segments: np.ndarray
     run_ids: list[list[int]]
     raters: list[Rater]
@@ -72,10 +74,10 @@ class Ratings:
         return matrix
 
     def scored_runs(self) -> tuple[list[int], np.ndarray]:
-        """The runs with two rated segments or more, and their z-scores [runs, segments]."""
-        z = self.by_segment(self.z, self.runs)
-        enough = (~np.isnan(z)).sum(axis=1) >= 2
-        return np.array(self.runs)[enough].tolist(), z[enough]
+        """The runs with two rated segments or more, and their scores [runs, segments]."""
+        scores = self.by_segment(self.scores, self.runs)
+        enough = (~np.isnan(scores)).sum(axis=1) >= 2
+        return np.array(self.runs)[enough].tolist(), scores[enough]
 
 
 def select_ratings(database: sqlite3.Connection, round: Round, keep_failed: bool) -> Ratings:
@@ -91,36 +93,37 @@ def select_ratings(database: sqlite3.Connection, round: Round, keep_failed: bool
     run_ids = [json.loads(row["run_ids"]) for row in described]
 
     rows = database.execute(
-        "SELECT rater, item_id, answer, imported_z FROM human_ratings WHERE round_id = ? "
+        "SELECT rater, item_id, answer, errors, imported_z FROM human_ratings WHERE round_id = ? "
         "ORDER BY rater_key, position",
         (round.id,),
     ).fetchall()
     items = np.searchsorted(ids, [row["item_id"] for row in rows])
     blank = [np.nan] * len(round.criteria)
     answers = np.array([json.loads(row["answer"] or "null") or blank for row in rows], float)
+    errors = np.array([row["errors"] for row in rows], object)
+    raw = answers.mean(axis=1)
+    scores = raw.copy() if round.is_esa else np.array([row["imported_z"] for row in rows], float)
     if round.imported_from:
-        z = np.array([row["imported_z"] for row in rows], float)
-        return Ratings(items, answers, z, segments, run_ids, [])
+        return Ratings(items, answers, scores, errors, segments, run_ids, [])
 
     queues: dict[str, list[int]] = {}
     for index, row in enumerate(rows):
         queues.setdefault(row["rater"], []).append(index)
-    scores = answers.mean(axis=1)
-    z = np.full(len(rows), np.nan)
     raters = []
     for name, queue in queues.items():
-        raters.append(_check(name, items[queue], scores[queue], originals, keep_failed))
-        if raters[-1].mean is not None and raters[-1].deviation:
-            z[queue] = (scores[queue] - raters[-1].mean) / raters[-1].deviation
-    z[originals[items] >= 0] = np.nan
+        raters.append(_check(name, items[queue], raw[queue], originals, keep_failed))
+        if raters[-1].mean is not None and raters[-1].deviation and not round.is_esa:
+            scores[queue] = (raw[queue] - raters[-1].mean) / raters[-1].deviation
+    scores[originals[items] >= 0] = np.nan
 
     owner = np.repeat(np.arange(len(raters)), [len(queue) for queue in queues.values()])
-    counts = ~np.isnan(z) & np.array([rater.counted for rater in raters])[owner]
+    counts = ~np.isnan(scores) & np.array([rater.counted for rater in raters])[owner]
     for index, rater in enumerate(raters):
         own, others = owner == index, counts & (owner != index)
-        consensus = group_means(items[others], z[others], len(ids))
-        raters[index] = replace(rater, correlation=pearson(z[own], consensus[items[own]]))
-    return Ratings(items[counts], answers[counts], z[counts], segments, run_ids, raters)
+        consensus = group_means(items[others], scores[others], len(ids))
+        raters[index] = replace(rater, correlation=pearson(scores[own], consensus[items[own]]))
+    counted = items[counts], answers[counts], scores[counts], errors[counts]
+    return Ratings(*counted, segments, run_ids, raters)
 
 
 def _check(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mtkit.metrics.ratings import compare_ratings
+from mtkit.metrics.ratings import compare_ratings, mean_ratings
 from mtkit.metrics.significance import places
 
 from ..store.connection import reading
@@ -16,6 +16,7 @@ from ..task.scoring import TrackScorer
 from . import scores
 from .ratings import Ratings, select_ratings
 from .rounds import Round, counting_round
+from .spans import SEVERITIES, load_spans
 from .statistics import (
     accuracy_interval,
     kendall,
@@ -43,21 +44,36 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
     primary = primary_runs(task, round.track)
     rated = dict(zip(*ratings.scored_runs(), strict=True))
     runs = [run for run in primary if run.id in rated]
-    runs.sort(key=lambda run: (-np.nanmean(rated[run.id]), run.id))
+    domains = scores.domain_numbers(round, ratings.segments.max() + 1)
+    runs.sort(key=lambda run: (-mean_ratings(rated[run.id][None], domains)[0], run.id))
 
     run_ids = [run.id for run in runs]
-    z = ratings.by_segment(ratings.z, run_ids)
-    raw = {
-        criterion.title: np.nanmean(ratings.by_segment(answers, run_ids), axis=1)
-        for criterion, answers in zip(round.criteria, ratings.answers.T, strict=True)
+    human = ratings.by_segment(ratings.scores, run_ids)
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return mean_ratings(ratings.by_segment(values, run_ids), domains)
+
+    titles = [criterion.title for criterion in round.criteria]
+    raw = dict(zip(titles, map(means, ratings.answers.T), strict=True))
+    by_domain = {
+        name: mean_ratings(human[:, domains == number], domains[domains == number])
+        for number, name in enumerate(sorted(set(round.domains or ())))
     }
-    comparison = compare_ratings(z)
+    marked = [[span.severity for span in load_spans(each)] for each in ratings.errors]
+    errors: dict[str, np.ndarray] = {
+        severity: means(np.array([each.count(severity) for each in marked]))
+        for severity in (SEVERITIES if round.is_esa else ())
+    }
+    comparison = compare_ratings(human, domains)
     systems = [
         System(
             run=runs[index],
-            z=float(comparison.scores[index]),
-            means={title: float(means[index]) for title, means in raw.items()},
-            segments=int((~np.isnan(z[index])).sum()),
+            score=float(comparison.scores[index]),
+            z=None if round.is_esa else float(comparison.scores[index]),
+            means=_of_system(raw, index),
+            domains=_of_system(by_domain, index),
+            errors=_of_system(errors, index),
+            segments=int((~np.isnan(human[index])).sum()),
             **vars(place),
         )
         for index, place in enumerate(places(comparison))
@@ -72,14 +88,20 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
         comparison.p_values,
         ratings.raters,
         _agreement(round, ratings),
-        _correlations(task, round, runs, z) if len(runs) > 1 else [],
+        _correlations(task, round, runs, human, domains) if len(runs) > 1 else [],
         notes,
     )
 
 
+def _of_system(columns: dict[str, np.ndarray], index: int) -> dict[str, float]:
+    return {key: float(each[index]) for key, each in columns.items() if not np.isnan(each[index])}
+
+
 def _agreement(round: Round, ratings: Ratings) -> list[Agreement]:
     titles = [criterion.title for criterion in round.criteria]
-    measures = dict(zip(titles, ratings.answers.T, strict=True)) | {"z-score": ratings.z}
+    measures = dict(zip(titles, ratings.answers.T, strict=True))
+    if not round.is_esa:
+        measures["z-score"] = ratings.scores
     shared = int((np.bincount(ratings.items) > 1).sum())
     return [
         Agreement(measure, alpha, shared)
@@ -89,13 +111,13 @@ def _agreement(round: Round, ratings: Ratings) -> list[Agreement]:
 
 
 def _correlations(
-    task: Task, round: Round, runs: Sequence[Run], z: np.ndarray
+    task: Task, round: Round, runs: Sequence[Run], rated: np.ndarray, domains: np.ndarray
 ) -> list[Correlation]:
     """Systems are compared by their scores on the whole test set, as the leaderboard has them."""
     scorer = TrackScorer.of(task, task.track(round.track), "test")
     with reading(task) as database:
         stored = scorer.complete_scores(database, runs)
-    human, redrawn = np.nanmean(z, axis=1), resampled_means(z)
+    human, redrawn = mean_ratings(rated, domains), resampled_means(rated, domains)
     correlations = []
     for name in scorer.rules.names:
         # A metric that some of the runs lack would be judged on other pairs than the rest.
@@ -104,22 +126,29 @@ def _correlations(
         metric = ranked_metric(name, scorer.rules)
         systems = metric.sign * np.array([stored[run.id][name] for run in runs])
         draws = metric.sign * metric.compare(stored_statistics(task, runs, name)).resampled
-        segments = segment_merits(task, runs, name, round.lines) if round.lines else z * np.nan
+        segments = segment_merits(task, runs, name, round.lines) if round.lines else rated * np.nan
         correlations.append(
             Correlation(
                 name,
                 metric.title,
-                *(measure(systems, human) for measure in (pearson, kendall, pairwise_accuracy)),
+                pearson(systems, human),
+                kendall(systems, human),
+                pairwise_accuracy(systems, human),
                 accuracy_interval(np.vstack([systems, draws]), np.vstack([human, redrawn])),
-                *(measure(segments.ravel(), z.ravel()) for measure in (pearson, kendall)),
+                pearson(segments.ravel(), rated.ravel()),
+                kendall(segments.ravel(), rated.ravel()),
             )
         )
     return correlations
 
 
 def segment_merits(task: Task, runs: Sequence[Run], name: str, lines: Sequence[int]) -> np.ndarray:
-    """A metric's scores [runs, lines], signed so that higher is better."""
+    """A metric's scores [runs, lines], signed so that higher is better. NaN where not scored."""
     metric = ranked_metric(name, task.rules.scoring_of(runs[0].track))
     assert metric.measure
     score, statistics = metric.measure.segment_scores, stored_statistics(task, runs, name)
-    return metric.sign * np.stack([score(each[list(lines)]) for each in statistics])
+    layout = task.track(runs[0].track).source_text("test").layout
+    merits = np.full((len(runs), len(layout.keys)), np.nan)
+    rows = np.flatnonzero(np.isin(layout.scored_lines, lines))
+    merits[:, np.array(layout.scored_lines)[rows]] = [score(each[rows]) for each in statistics]
+    return metric.sign * merits[:, list(lines)]

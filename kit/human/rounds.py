@@ -8,11 +8,12 @@ from typing import Literal
 
 from ..base.errors import InputError
 from ..base.refusals import Refusal
+from ..formats.documents import SourceText
 from ..store.connection import reading, stamp, writing
 from ..store.runs import Run, select_runs
 from ..store.sources import difference, remember
 from ..task import Task, Track
-from .scales import SCALES, Criterion
+from .scales import ESA, SCALES, Criterion
 
 State = Literal["open", "closed", "discarded"]
 
@@ -21,8 +22,9 @@ State = Literal["open", "closed", "discarded"]
 class Round:
     """Raters answer while a round is open. Once closed it is fixed, and can be ranked by.
 
-    `lines` gives each segment's line in the test set, where that is known. `outcome` is the
-    signature and the basis of its scores, while they are the stored ones.
+    `lines` gives each segment's line in the test set, where that is known, and `domains` its
+    domain, where the score is a mean over domains. `outcome` is the signature and the basis of the
+    scores, while they are the stored ones.
     """
 
     id: int
@@ -33,6 +35,7 @@ class Round:
     seed: int | None
     imported_from: str | None
     lines: tuple[int, ...] | None
+    domains: tuple[str, ...] | None
     source_hash: str
     keep_failed: bool
     outcome: str | None
@@ -40,6 +43,10 @@ class Round:
     @property
     def criteria(self) -> tuple[Criterion, ...]:
         return SCALES[self.scale]
+
+    @property
+    def is_esa(self) -> bool:
+        return self.scale == ESA
 
     def fits(self, task: Task, database: sqlite3.Connection) -> bool:
         """Whether the test set is still the one that was rated, typing corrections aside."""
@@ -79,7 +86,7 @@ def select_round(database: sqlite3.Connection, number: int) -> Round:
 def _round(row: sqlite3.Row) -> Round:
     values = {field.name: row[field.name] for field in fields(Round)}
     values |= {flag: bool(row[flag]) for flag in ("simulated", "keep_failed")}
-    values["lines"] = row["lines"] and tuple(json.loads(row["lines"]))
+    values |= {key: row[key] and tuple(json.loads(row[key])) for key in ("lines", "domains")}
     return Round(**values)
 
 
@@ -146,7 +153,7 @@ def require_no_open_round(database: sqlite3.Connection, track: str, besides: int
 def insert_round(
     database: sqlite3.Connection,
     track: Track,
-    sources: Sequence[str],
+    test: SourceText,
     lines: Sequence[int] | None,
     *,
     scale: str,
@@ -154,15 +161,22 @@ def insert_round(
     seed: int | None = None,
     imported_from: str | None = None,
 ) -> Round:
-    """A new, open round."""
-    rated = (None if lines is None else json.dumps(lines), remember(database, sources))
-    cursor = database.execute(
-        "INSERT INTO human_rounds "
-        "(track, scale, state, simulated, seed, imported_from, lines, source_hash, created_at) "
-        "VALUES (?, ?, 'open', ?, ?, ?, ?, ?, ?)",
-        (track.name, scale, simulated, seed, imported_from, *rated, stamp()),
-    )
-    return select_round(database, cursor.lastrowid or 0)
+    """A new, open round. WMT's ESA score is a mean over domains, if the test set has any."""
+    domains = [test.layout.line_documents[line].domain for line in lines or ()]
+    row = {
+        "track": track.name,
+        "scale": scale,
+        "state": "open",
+        "simulated": simulated,
+        "seed": seed,
+        "imported_from": imported_from,
+        "lines": None if lines is None else json.dumps(lines),
+        "domains": json.dumps(domains) if scale == ESA and any(domains) else None,
+        "source_hash": remember(database, test.lines),
+        "created_at": stamp(),
+    }
+    query = f"INSERT INTO human_rounds ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+    return select_round(database, database.execute(query, row).lastrowid or 0)
 
 
 def insert_item(

@@ -4,12 +4,14 @@ import math
 import random
 import secrets
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, repeat
 
 from mtkit.metrics import normalize
 
 from ..base.errors import InputError, unknown
+from ..formats.documents import Layout, SourceText
 from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
 from ..task import Task, Track
@@ -24,24 +26,34 @@ from .rounds import (
     runs_to_rate,
     select_round,
 )
-from .scales import DIRECT, scale_name
+from .scales import DIRECT, ESA, scale_name
 
 SEGMENTS = 100
 RATINGS = 2
 CONTROL_SHARE = 0.1
 MIN_CONTROLS = 15
 MAX_RATINGS = 500_000
+# A longer document is cut, so that one page is no more than an hour's work.
+MAX_PAGE_SEGMENTS = 100
 # No spreadsheet takes a string of consonants for a number, a date or a misspelt word.
 _CODE_LETTERS = "bcdfghjkmnpqrstvwxz"
 
+_Text = tuple[str, ...]
+
 
 @dataclass(frozen=True)
-class _Segment:
-    """`outputs` maps each distinct translation to the runs that gave it, the best run's first."""
+class _Passage:
+    """What a rater sees at once: one segment, or in ESA one document.
 
-    line: int
-    source: str
-    outputs: dict[str, list[int]]
+    `outputs` maps each distinct translation to the runs that gave it, the best run's first.
+    """
+
+    lines: Sequence[int]
+    sources: _Text
+    outputs: dict[_Text, list[int]]
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
 
 def start_round(
@@ -57,6 +69,7 @@ def start_round(
 ) -> Round:
     """Sample `segments` from the primary runs, and give each to `ratings` of the raters.
 
+    ESA takes whole documents until it has that many, about equally many from each domain.
     A rater gets all translations of a segment, so no system meets stricter raters than another.
     `seed` is mixed with the task's secret, so teams cannot tell which segments will be rated.
     """
@@ -70,38 +83,41 @@ def start_round(
             "their primary runs. Wait, or move `closes` in task.toml, or rehearse with "
             "`simulated=True`."
         )
-    sources = track.sources("test")
+    test = track.source_text("test")
     with reading(task) as database:
-        runs = _best_first(task, database, runs_to_rate(database, track, sources))
+        runs = _best_first(task, database, runs_to_rate(database, track, test.lines))
         names = _rater_names(task, database, raters)
     generator = random.Random(task.seed("human", track.name, str(seed)))
-    sample = _sample(task, track, sources, runs, segments, generator)
+    sample = _sample(task, track, test, runs, _pools(test.layout, scale), segments, generator)
     ratings = min(ratings, len(names))
-    if ratings * sum(len(segment.outputs) for segment in sample) > MAX_RATINGS:
+    if ratings * sum(len(each) * len(each.outputs) for each in sample) > MAX_RATINGS:
         raise InputError(f"A round holds at most {MAX_RATINGS:,} ratings. Lower `segments=`.")
     shares = _share_out(sample, names, ratings, generator)
 
     with writing(task) as database:
         require_no_open_round(database, track.name)
-        lines = [segment.line for segment in sample]
+        lines = [line for passage in sample for line in passage.lines]
         round = insert_round(
-            database, track, sources, lines, scale=scale, simulated=simulated, seed=seed
+            database, track, test, lines, scale=scale, simulated=simulated, seed=seed
         )
-        item_ids = [
-            [
-                insert_item(database, round, index, run_ids, segment.source, text)
-                for text, run_ids in segment.outputs.items()
+        segment_of = {line: segment for segment, line in enumerate(lines)}
+
+        def insert_page(
+            passage: _Passage, texts: _Text, run_ids: Sequence[int], originals: Sequence[int] = ()
+        ) -> list[int]:
+            rows = zip(passage.lines, passage.sources, texts, originals or repeat(None))  # noqa: B905
+            return [
+                insert_item(database, round, segment_of[line], run_ids, source, text, original)
+                for line, source, text, original in rows
             ]
-            for index, segment in enumerate(sample)
-        ]
+
+        pages = [[insert_page(each, *output) for output in each.outputs.items()] for each in sample]
         for name, share in shares.items():
-            queue = [item_id for index in share for item_id in item_ids[index]]
-            wanted = max(MIN_CONTROLS, math.ceil(CONTROL_SHARE * len(queue)))
+            queue = [page for index in share for page in pages[index]]
+            wanted = max(MIN_CONTROLS, math.ceil(CONTROL_SHARE * sum(map(len, queue))))
             queue += [
-                insert_item(
-                    database, round, index, [], sample[index].source, text, item_ids[index][0]
-                )
-                for index, text in _controls(sample, share, wanted, generator).items()
+                insert_page(sample[index], texts, [], pages[index][0])
+                for index, texts in _controls(sample, share, wanted, generator)
             ]
             _insert_queue(database, round, name, queue, generator)
     return round
@@ -112,19 +128,21 @@ def add_rater(task: Task, round: Round, name: str, like: str) -> None:
     name = clean_name(name)
     with writing(task) as database:
         select_round(database, round.id).require_open()
-        queues: dict[str, list[int]] = {}
+        queues: dict[str, dict[int, list[int]]] = {}
         names = {}
-        for key, rater, item_id in database.execute(
-            "SELECT rater_key, rater, item_id FROM human_ratings WHERE round_id = ?", (round.id,)
+        for key, rater, page, item_id in database.execute(
+            "SELECT rater_key, rater, page, item_id FROM human_ratings WHERE round_id = ? "
+            "ORDER BY rater_key, position",
+            (round.id,),
         ):
-            queues.setdefault(key, []).append(item_id)
+            queues.setdefault(key, {}).setdefault(page, []).append(item_id)
             names[key] = rater
         if name_key(like) not in queues:
             raise unknown("rater", like, names.values())
         if name_key(name) in queues:
             raise InputError(f"{name} rates in round {round.id} already. Name someone else.")
         generator = random.Random(task.seed("human", str(round.id), name_key(name)))
-        _insert_queue(database, round, name, queues[name_key(like)], generator)
+        _insert_queue(database, round, name, list(queues[name_key(like)].values()), generator)
 
 
 def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> list[Run]:
@@ -154,74 +172,99 @@ def _rater_names(task: Task, database: sqlite3.Connection, raters: Sequence[str]
     return [names[key] for key in sorted(names)]
 
 
+def _pools(layout: Layout, scale: str) -> list[list[list[int]]]:
+    """The lines of each passage that can be rated. In ESA, each domain has a pool of its own."""
+    if scale != ESA:
+        return [[[line] for line in layout.scored_lines]]
+    pools: dict[str, list[list[int]]] = {}
+    for document, group in groupby(layout.scored_lines, layout.line_documents.__getitem__):
+        lines = list(group)
+        pools.setdefault(document.domain, []).extend(
+            lines[start : start + MAX_PAGE_SEGMENTS]
+            for start in range(0, len(lines), MAX_PAGE_SEGMENTS)
+        )
+    return list(pools.values())
+
+
 def _sample(
     task: Task,
     track: Track,
-    sources: Sequence[str],
+    test: SourceText,
     runs: Sequence[Run],
+    pools: Sequence[Sequence[Sequence[int]]],
     count: int,
     generator: random.Random,
-) -> list[_Segment]:
+) -> list[_Passage]:
     """Distinct sources at random. Text is normalized, so no system shows by its Unicode habits."""
-    chosen: dict[str, _Segment] = {}
-    for line in generator.sample(range(len(sources)), len(sources)):
-        if source := normalize(sources[line], track.source_language):
-            chosen.setdefault(source, _Segment(line, source, {}))
-        if len(chosen) == count:
+    left = [generator.sample(pool, len(pool))[::-1] for pool in pools]
+    taken = [0] * len(pools)
+    chosen: dict[_Text, _Passage] = {}
+    while waiting := [index for index, pool in enumerate(left) if pool]:
+        index = min(waiting, key=taken.__getitem__)
+        if taken[index] and sum(taken) >= count:  # No domain goes without.
             break
-    if len(chosen) < 2:
+        lines = left[index].pop()
+        sources = tuple(normalize(test.lines[line], track.source_language) for line in lines)
+        if any(sources) and sources not in chosen:
+            chosen[sources] = _Passage(lines, sources, {})
+            taken[index] += len(lines)
+    if sum(taken) < 2:
         raise InputError(f"The test set of {track.name} needs two different segments to be rated.")
     for run in runs:
         translations = stored_segments(task, run)
-        for segment in chosen.values():
-            text = normalize(translations[segment.line], track.target_language)
-            segment.outputs.setdefault(text, []).append(run.id)
+        for passage in chosen.values():
+            texts = (normalize(translations[line], track.target_language) for line in passage.lines)
+            passage.outputs.setdefault(tuple(texts), []).append(run.id)
     return list(chosen.values())
 
 
 def _share_out(
-    sample: Sequence[_Segment], names: Sequence[str], ratings: int, generator: random.Random
+    sample: Sequence[_Passage], names: Sequence[str], ratings: int, generator: random.Random
 ) -> dict[str, list[int]]:
-    """Each rater's segments: equally many, and shared with changing partners."""
+    """Each rater's passages: about equally many segments, and shared with changing partners."""
     if len(sample) * ratings < len(names):
         raise InputError(f"That leaves some of the {len(names)} raters idle. Raise `segments=`.")
     shares: dict[str, list[int]] = {name: [] for name in names}
-    for index in range(len(sample)):
-        by_load = sorted(names, key=lambda name: (len(shares[name]), generator.random()))
-        for name in by_load[:ratings]:
+    loads = dict.fromkeys(names, 0)
+    for index in sorted(range(len(sample)), key=lambda index: -len(sample[index])):
+        for name in sorted(names, key=lambda name: (loads[name], generator.random()))[:ratings]:
             shares[name].append(index)
+            loads[name] += len(sample[index])
     return shares
 
 
 def _controls(
-    sample: Sequence[_Segment], share: Sequence[int], wanted: int, generator: random.Random
-) -> Mapping[int, str]:
-    """Degraded copies of the first output, for some of a rater's segments."""
-    best = [next(iter(segment.outputs)) for segment in sample]
-    controls: dict[int, str] = {}
-    for index in generator.sample(share, len(share)):
-        text = degrade(best[index], best[:index] + best[index + 1 :], generator)
-        if text is not None and text not in sample[index].outputs:
-            controls[index] = text
-        if len(controls) == wanted:
-            break
-    return controls
+    sample: Sequence[_Passage], share: Sequence[int], wanted: int, generator: random.Random
+) -> Iterator[tuple[int, _Text]]:
+    """Degraded copies of some passages' first outputs: about `wanted` segments in all."""
+    best = [next(iter(passage.outputs)) for passage in sample]
+    donors = [text for texts in best for text in texts]
+    shuffled = generator.sample(share, len(share))
+    # A long document would make for far more work than is wanted, so those come last.
+    for index in sorted(shuffled, key=lambda index: max(len(sample[index]), wanted)):
+        texts = tuple(degrade(text, donors, generator) or text for text in best[index])
+        if texts not in sample[index].outputs:
+            yield index, texts
+            if (wanted := wanted - len(texts)) <= 0:
+                return
 
 
 def _insert_queue(
     database: sqlite3.Connection,
     round: Round,
     rater: str,
-    item_ids: Sequence[int],
+    pages: Sequence[Sequence[int]],
     generator: random.Random,
 ) -> None:
+    shuffled = enumerate(generator.sample(pages, len(pages)), 1)
+    places = [(page, item_id) for page, item_ids in shuffled for item_id in item_ids]
     key = name_key(rater)
     database.executemany(
-        "INSERT INTO human_ratings (round_id, rater_key, position, rater, item_id, code) "
-        "VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT INTO human_ratings (round_id, rater_key, position, rater, page, item_id, code) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?)",
         (
-            (round.id, key, position, rater, item_id, _new_code())
-            for position, item_id in enumerate(generator.sample(item_ids, len(item_ids)), 1)
+            (round.id, key, position, rater, *place, _new_code())
+            for position, place in enumerate(places, 1)
         ),
     )
 

@@ -24,20 +24,23 @@ class Criterion:
 
 
 DIRECT = "direct"
+# Error span annotation: whole documents, marked errors, and scores that are not standardized.
+ESA = "esa"
+
+_SCORE = Criterion(
+    "Score",
+    "How well does the translation say what the source says?",
+    {
+        0: "Nothing of the meaning is left, or it is not translated",
+        33: "Some of the meaning is there",
+        67: "Most of the meaning, with a few mistakes",
+        100: "All of the meaning, with no mistakes",
+    },
+)
 
 SCALES: dict[str, tuple[Criterion, ...]] = {
-    DIRECT: (
-        Criterion(
-            "Score",
-            "How well does the translation say what the source says?",
-            {
-                0: "Nothing of the meaning is left, or it is not translated",
-                33: "Some of the meaning is there",
-                67: "Most of the meaning, with a few mistakes",
-                100: "All of the meaning, with no mistakes",
-            },
-        ),
-    ),
+    DIRECT: (_SCORE,),
+    ESA: (_SCORE,),
     "adequacy-fluency": (
         Criterion(
             "Adequacy",

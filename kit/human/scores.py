@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from mtkit.metrics.ratings import mean_ratings
+
 from ..base.errors import InputError
 from ..base.hashing import digest
 from ..store.connection import reading, writing
@@ -36,22 +38,28 @@ def store_scores(
     """A run has one human score, so a track has one round with an `outcome`: the last stored."""
     round.require_fit(task, database)
     ratings = select_ratings(database, round, keep_failed)
-    run_ids, z = ratings.scored_runs()
+    run_ids, scores = ratings.scored_runs()
     if len(run_ids) < len(ratings.runs):
         raise InputError(
             f"Round {round.id} has too few ratings that count to score every run. "
             "`mtkit human results` shows whose answers are missing or left out, and why."
         )
-    outcome = signature(round, ratings, keep_failed), digest([z.tobytes()])
-    for run_id, row in zip(run_ids, z, strict=True):
-        score = StoredScore(HUMAN, *outcome, float(np.nanmean(row)), None, pack(row[:, None]))
-        save_scores(database, run_id, [score])
+    outcome = signature(round, ratings, keep_failed), digest([scores.tobytes()])
+    domains = domain_numbers(round, scores.shape[1])
+    for run_id, mean, row in zip(run_ids, mean_ratings(scores, domains), scores, strict=True):
+        statistics = pack(np.stack([row, domains], axis=1))
+        save_scores(database, run_id, [StoredScore(HUMAN, *outcome, float(mean), None, statistics)])
     database.execute("UPDATE human_rounds SET outcome = NULL WHERE track = ?", (round.track,))
     database.execute(
         "UPDATE human_rounds SET state = 'closed', keep_failed = ?, outcome = ? WHERE id = ?",
         (keep_failed, json.dumps(outcome), round.id),
     )
     return select_round(database, round.id)
+
+
+def domain_numbers(round: Round, segments: int) -> np.ndarray:
+    """For each of the round's segments, which of the equally weighted parts it is in."""
+    return np.unique(round.domains or [""] * segments, return_inverse=True)[1]
 
 
 def human_origin(task: Task, track: Track) -> Origin | None:
@@ -88,7 +96,8 @@ def signature(round: Round, ratings: Ratings, keep_failed: bool) -> str:
     parts = {
         "ratings": "simulated" if round.simulated else kind,
         "scale": round.scale,
-        "score": "z",
+        "score": "raw" if round.is_esa else "z",
+        "domains": round.domains and len(set(round.domains)),
         "round": round.id,
         "segments": int((~np.isnan(ratings.scored_runs()[1])).any(axis=0).sum()),
         "raters": sum(rater.counted for rater in ratings.raters) or None,

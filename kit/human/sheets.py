@@ -49,6 +49,7 @@ def export_sheets(
         raise unknown("format", format, SHEET_FORMATS)
     with reading(task) as database:
         select_round(database, round.id).require_open()
+        _require_no_spans(round)
         queues = {
             queue.rater: select_items(database, round, queue.rater)
             for queue in select_queues(database, round, only)
@@ -77,6 +78,14 @@ def export_sheets(
                 guide = _guide(track, round, rater)
                 write_workbook(scratch, guide, titles, rows, track, round.criteria[0].values)
     return list(paths.values())
+
+
+def _require_no_spans(round: Round) -> None:
+    if round.is_esa:
+        raise InputError(
+            f"Round {round.id} is an ESA round, and errors cannot be marked in a spreadsheet. "
+            "Its raters use the Rate page. For spreadsheets, start a round with `scale=direct`."
+        )
 
 
 def _row(item: Item, round: Round) -> list[Cell]:
@@ -116,6 +125,7 @@ def import_sheets(task: Task, paths: Sequence[Path], *, replace: bool = False) -
         for name, records in files:
             for (number, rater), own in _by_queue(database, name, records).items():
                 round = select_round(database, number)
+                _require_no_spans(round)
                 items = {item.code: item for item in select_items(database, round, rater)}
                 new = changed = 0
                 for place, item, answer in _answers(name, own, round, items):

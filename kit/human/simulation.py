@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import regex
 
 from ..store.connection import reading, writing
 from ..store.runs import primary_runs
@@ -13,6 +14,7 @@ from .rounds import Round, discard_round, select_round
 from .sampling import SEGMENTS, start_round
 from .scales import DIRECT
 from .scores import close_round
+from .spans import SEVERITIES, Span, widened
 
 _RATERS = ("simulated-1", "simulated-2", "simulated-3", "simulated-careless")
 _NOISE = 0.08
@@ -45,8 +47,9 @@ def _answer(task: Task, track: Track, round: Round, generator: np.random.Generat
     biases = dict(zip(_RATERS, generator.uniform(-0.1, 0.1, len(_RATERS)), strict=True))
     lowest, highest = round.criteria[0].values[0], round.criteria[0].values[-1]
     with writing(task) as database:
-        for rater, code, segment, run_ids, is_control in database.execute(
-            "SELECT rater, code, item.segment, original.run_ids, item.id != original.id "
+        for rater, code, text, segment, run_ids, is_control in database.execute(
+            "SELECT rater, code, item.translation, item.segment, original.run_ids, "
+            "item.id != original.id "
             "FROM human_ratings AS ratings JOIN human_items AS item ON item.id = item_id "
             "JOIN human_items AS original ON original.id = coalesce(item.original_id, item.id) "
             "WHERE ratings.round_id = ? ORDER BY rater_key, position",
@@ -57,4 +60,15 @@ def _answer(task: Task, track: Track, round: Round, generator: np.random.Generat
             if rater == _RATERS[-1]:
                 levels = generator.random(len(round.criteria))
             answer = np.rint(lowest + (highest - lowest) * levels.clip(0, 1))
-            write_answer(database, code, answer.tolist())
+            errors = _errors(text, levels[0], generator) if round.is_esa else ()
+            write_answer(database, code, answer.tolist(), errors)
+
+
+def _errors(text: str, level: float, generator: np.random.Generator) -> tuple[Span, ...]:
+    """Words at random: the worse the translation, the more of them, and the graver."""
+    spans = [
+        Span(word.start(), word.end(), SEVERITIES[int(generator.random() > level)])
+        for word in regex.finditer(r"\w{1,12}", text)
+        if generator.random() < (1 - level) / 4
+    ]
+    return widened(spans, text)

@@ -50,13 +50,16 @@ def accuracy_interval(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     return float(min(low, shares[0])), float(max(high, shares[0]))
 
 
-def resampled_means(ratings: np.ndarray) -> np.ndarray:
-    """[samples, systems] from [systems, segments], with segments drawn with replacement."""
-    ratings = ratings[:, ~np.isnan(ratings).all(axis=0)]
-    count, samples = ratings.shape[1], DEFAULT_SAMPLES["bootstrap"]
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), samples)
-    with np.errstate(invalid="ignore"):
-        return (draws @ np.nan_to_num(ratings).T) / (draws @ (1.0 - np.isnan(ratings)).T)
+def resampled_means(ratings: np.ndarray, domains: np.ndarray) -> np.ndarray:
+    """[samples, systems] from [systems, segments], drawn with replacement within each domain."""
+    generator, rated, means = np.random.default_rng(0), ~np.isnan(ratings).all(axis=0), []
+    for domain in np.unique(domains[rated]):
+        part = ratings[:, rated & (domains == domain)]
+        count = part.shape[1]
+        draws = generator.multinomial(count, [1 / count] * count, DEFAULT_SAMPLES["bootstrap"])
+        with np.errstate(invalid="ignore"):
+            means.append((draws @ np.nan_to_num(part).T) / (draws @ (1.0 - np.isnan(part)).T))
+    return np.ma.masked_invalid(means).mean(axis=0).filled(np.nan)
 
 
 def _in_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -21,11 +21,18 @@ _Cells = Mapping[Column, Sequence[Cell]]
 
 @dataclass(frozen=True, kw_only=True)
 class System(Place):
-    """`z` is the mean z-score, and `means` holds each criterion's raw mean."""
+    """`score` ranks: it is `z`, the mean z-score, or in ESA the mean that `means` has.
+
+    `means` holds each criterion's raw mean, and `domains` the score on each domain.
+    `errors` is how many minor and major errors a rater marked in a segment, on average.
+    """
 
     run: Run
-    z: float
+    score: float
+    z: float | None
     means: dict[str, float]
+    domains: dict[str, float]
+    errors: dict[str, float]
     segments: int
 
 
@@ -40,7 +47,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Correlation:
-    """A metric against the human z-scores, signed so that 1 is full agreement for TER too."""
+    """A metric against the human scores, signed so that 1 is full agreement for TER too."""
 
     metric: str
     title: str
@@ -102,19 +109,39 @@ class HumanResults:
 
     def _systems(self) -> Table:
         systems = self.systems
-        rank, interval, cluster = place_columns(systems, 3)
-        titles = [criterion.title for criterion in self.round.criteria]
+        esa = self.round.is_esa
+        decimals = 2 if esa else 3
+        rank, interval, cluster = place_columns(systems, decimals)
+
+        def spread(field: str, title: str = "{}") -> _Cells:
+            """A column for each key of that field."""
+            values = [getattr(each, field) for each in systems]
+            return {
+                Column(title.format(key), True): [each.get(key) for each in values]
+                for own in values
+                for key in own
+            }
+
         cells: _Cells = {
             **rank,
             Column("Team"): [each.run.team for each in systems],
-            **_numbers(systems, 3, z="Mean z"),
+            **_numbers(systems, decimals, score="Score" if esa else "Mean z"),
             **interval,
-            **{Column(title, True): [each.means[title] for each in systems] for title in titles},
+            **({} if esa else spread("means")),
             **cluster,
             **_numbers(systems, segments="Segments"),
+            **spread("domains"),
+            **spread("errors", "Errors, {}"),
         }
-        rule = "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05)."
-        return self._table("human scores", cells, *self.notes, rule, f"Human: {self.signature}")
+        notes = [
+            *self.notes,
+            "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05).",
+        ]
+        if self.round.domains:
+            notes.append("The score is the mean over domains. Stouffer's method joins their tests.")
+        if esa:
+            notes.append("Errors: how many a rater marked in a segment, on average.")
+        return self._table("human scores", cells, *notes, f"Human: {self.signature}")
 
     def _raters(self, anonymous: bool) -> Table:
         raters = self.raters

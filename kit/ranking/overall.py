@@ -122,13 +122,19 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
 
 def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[RankedMetric, list[str]]:
     """One scale for all tracks, and its notes. Tracks that differ share an automatic metric."""
-    if len({each.metric for each in tracks}) == 1:
+    # ESA's scores run from 0 to 100, and those of other rounds are z-scores.
+    is_mixed = len({"|score:z|" in each.signatures.get(each.metric, "") for each in tracks}) > 1
+    if len({each.metric for each in tracks}) == 1 and not is_mixed:
         return tracks[0].lead, list(dict.fromkeys(note for each in tracks for note in each.notes))
     scoring = task.rules.scoring_of(*(each.track.name for each in tracks))
     lead, wanted = (
         ranked_metric(n, scoring) for n in (scoring.automatic_metric, scoring.ranked_by)
     )
     lacking = [each.track.name for each in tracks if each.metric != wanted.name]
+    if not lacking:
+        return lead, [
+            f"The tracks' human scores are on different scales, so the order is by {lead.title}."
+        ]
     note = (
         f"Until there are {'human' if wanted.name == HUMAN else wanted.title} scores for "
         f"{', '.join(lacking)} too, the order is by {lead.title}."

@@ -38,11 +38,12 @@ class RankedMetric:
     def compare(self, statistics: Sequence[np.ndarray]) -> Comparison:
         if self.measure:
             return compare(statistics, self.measure)
-        return compare_ratings(np.hstack(statistics).T)
+        ratings, domains = np.stack(statistics).transpose(2, 0, 1)
+        return compare_ratings(ratings, domains[0])
 
 
 def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:
-    if name == HUMAN:  # One statistic: the segment's mean z-score, or NaN if it was not rated.
+    if name == HUMAN:  # For each of the round's segments: its score or NaN, and its domain.
         return RankedMetric(name, "Human", 1, 3, (name,))
     if name == AUTORANK:
         return RankedMetric(name, AutoRank.title, -1, 2, scoring.ranking_metrics)

@@ -18,9 +18,10 @@ from .. import markup
 from ..markup import pieces
 from ..rankings import standings
 from .controls import choose_metric, choose_track, has_tracks, warn_if_unpublished
+from .marks import show_marks
 from .standings import show_progress
 
-VIEWS = ("Metrics", "Segments", "Length and frequency", "Win matrix", "Progress")
+VIEWS = ("Metrics", "Segments", "Marked errors", "Length and frequency", "Win matrix", "Progress")
 MATRIX_SIZE = 20
 SEGMENTS_SHOWN = 10
 
@@ -73,16 +74,21 @@ def page(task: Task, caller: Caller) -> None:
     differences = _differences(board, first, second)
     p_value = _p_value(task, caller, board, first, second)
     st.html(pieces("compare").verdict(first, second, differences[0], p_value, SIGNIFICANCE_LEVEL))
-    metrics, segments, breakdowns, matrix, history = st.tabs(
+    metrics, segments, marks, breakdowns, matrix, history = st.tabs(
         VIEWS, key="view", on_change="rerun", bind="query-params"
     )
     if metrics.open:
         metrics.html(pieces("compare").metrics(first, second, differences))
-    for tab, view in (segments, _segments), (breakdowns, _breakdowns):
+    runs = [first.run, second.run]
+    for tab, view in (
+        (segments, lambda: _segments(systems_of(task, caller, board, runs))),
+        (marks, lambda: show_marks(task, track, caller, runs)),
+        (breakdowns, lambda: _breakdowns(systems_of(task, caller, board, runs))),
+    ):
         if tab.open:
             with tab:
                 if access.may_read_references(task, track, caller):
-                    view(systems_of(task, caller, board, [first.run, second.run]))
+                    view()
                 else:
                     markup.empty("The references are hidden", "This opens when they are published.")
     if matrix.open:

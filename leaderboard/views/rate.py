@@ -1,127 +1,103 @@
-"""The raters' page: one translation at a time, with each answer saved as it is given."""
+"""The raters' page. Its script loads and saves over HTTP, where every request gets a reply.
+
+Streamlit's own connection drops what is sent while it is down, and a new session forgets what was
+on the screen. So nothing is kept in the session: the address names the item, and so does an answer.
+"""
+
+import secrets
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
 
 import streamlit as st
+from anyio import to_thread
+from pydantic import BaseModel, Field, ValidationError
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
 
 from mtkit.base.languages import language_name
-from mtkit.human.queues import Item, Queue, item_at, open_queues, save_answer
-from mtkit.human.scales import Criterion
-from mtkit.render.html import track_title
+from mtkit.base.refusals import NotFound, Refusal
+from mtkit.human.queues import Answer, items_on, next_page, open_queues, save_answers
+from mtkit.human.spans import graphemes
+from mtkit.render.html import source
 from mtkit.task import Task
-from mtkit.task.teams import Caller
+from mtkit.task.teams import PUBLIC, Caller
 
-from ..markup import empty, heading, notice, segment
+from ..cookie import signed_in
+from ..limits import REQUESTS
+from ..markup import pieces
+from ..problems import failure
 
-# A slider must start somewhere, and a number there would anchor the rater or be saved by mistake.
-_NO_ANSWER = "–"
-# Narrow enough that a right-to-left translation stays near its source.
-_WIDTH = 720
+_MAX_BODY_BYTES = 2**20
+
+_Number = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class _Asked(BaseModel):
+    """`item` counts pages. 0 asks for the first round, or page, that has work left."""
+
+    round: _Number = 0
+    item: _Number = 0
+    answers: dict[str, Answer] = {}
 
 
 def page(task: Task, caller: Caller) -> None:
-    with st.container(horizontal_alignment="center"), st.container(width=_WIDTH):
-        _rate(task, caller)
+    script, style = (source(f"leaderboard/views/rate.{suffix}") for suffix in ("js", "css"))
+    mount = st.components.v2.component("rate", js=script, css=style, isolate_styles=False)
+    # New data makes the script look at the address again, which the menu may have changed.
+    mount(key="rate", data=secrets.token_hex(4))
 
 
-def _rate(task: Task, caller: Caller) -> None:
-    heading("Rate translations")
+def routes(folder: Path) -> list[Route]:
+    def reply(act: Callable[..., Any], read: Callable[[], _Asked], request: Request) -> Response:
+        caller = PUBLIC
+        try:
+            task = Task.open(folder)
+            REQUESTS.count(caller := signed_in(task, request.cookies))
+            if caller.role != "rater":
+                raise Refusal("You are not signed in as a rater. Sign in, and come back here.")
+            try:
+                asked = read()
+            except ValidationError:
+                raise NotFound("There is no such item. Check the address.") from None
+            return JSONResponse(act(task, caller, asked))
+        except Exception as error:  # noqa: BLE001
+            return failure(error, caller)
+
+    def show(request: Request) -> Response:
+        return reply(_view, partial(_Asked.model_validate, dict(request.query_params)), request)
+
+    async def save(request: Request) -> Response:
+        read = partial(_Asked.model_validate_json, await request.body())
+        return await to_thread.run_sync(reply, _save, read, request)
+
+    return [
+        Route("/rating", show),
+        Route("/rating", save, methods=["POST"], max_body_size=_MAX_BODY_BYTES),
+    ]
+
+
+def _save(task: Task, caller: Caller, asked: _Asked) -> dict[str, Any]:
+    """The page stays until each of its segments has an answer."""
+    save_answers(task, caller, asked.round, asked.answers)
+    return _view(task, caller, asked, onward=True)
+
+
+def _view(task: Task, caller: Caller, asked: _Asked, onward: bool = False) -> dict[str, Any]:
+    """The page's HTML, and its address."""
     queues = open_queues(task, caller)
-    if not queues:
-        empty("Nothing to rate", "Your items appear here while the organizers have a round open.")
-        return
-    queue = _choose(task, queues)
-    if queue.round.simulated:
-        notice("This round is a rehearsal. Its ratings are marked as simulated.")
-    st.progress(queue.answered / queue.items, f"{queue.answered:,} of {queue.items:,} saved")
+    tracks = {queue.round.id: task.track(queue.round.track) for queue in queues}
+    by_need = sorted(queues, key=lambda queue: queue.answered == queue.items)
+    queue = next((each for each in by_need if asked.round in (0, each.round.id)), None)
+    if queue is None:
+        return {"html": pieces("rate").closed(asked.round, queues, tracks), "round": asked.round}
 
-    # The place is kept until an answer is saved, so an answer always goes to the item on screen.
-    position = st.session_state.setdefault(_place(queue), queue.next_position or queue.items + 1)
-    if position <= queue.items:
-        _ask(task, caller, queue, item_at(task, caller, queue.round, position))
-        return
-    if any(other.next_position for other in queues):
-        empty("These languages are done", "Choose the next ones above.")
-    else:
-        empty("All done. Thank you!", "You can change your answers until the round ends.")
-    if st.button("Back"):
-        _go(queue, queue.items)
-
-
-def _choose(task: Task, queues: list[Queue]) -> Queue:
-    """The round to work on: at first, one with items left."""
-    if len(queues) == 1:
-        return queues[0]
-    by_id = {queue.round.id: queue for queue in queues}
-    chosen = st.selectbox(
-        "Languages",
-        list(by_id),
-        index=next((index for index, queue in enumerate(queues) if queue.next_position), 0),
-        format_func=lambda number: track_title(task.track(by_id[number].round.track)),
-        key="rate-round",
-    )
-    return by_id[chosen]
-
-
-def _ask(task: Task, caller: Caller, queue: Queue, item: Item) -> None:
-    track = task.track(queue.round.track)
-    source, target = track.source_language, track.target_language
-    criteria = queue.round.criteria
-    with st.form(f"rate-{item.code}", border=False):
-        with st.container(border=True):
-            segment(item.source, source, f"Source, in {language_name(source)}")
-            if item.translation:
-                segment(item.translation, target, f"Translation, in {language_name(target)}")
-            else:
-                notice("The translation is empty.", "warning")
-        given = [
-            _field(criterion, earlier, f"rate-{item.code}-{criterion.title}")
-            for criterion, earlier in zip(
-                criteria, item.answer or [None] * len(criteria), strict=True
-            )
-        ]
-        with st.container(horizontal=True, vertical_alignment="center"):
-            save = st.form_submit_button("Save and go on", type="primary")
-            back = st.form_submit_button("Back", disabled=item.position == 1)
-            st.caption(f"Item {item.position:,}", width="content")
-    if back:
-        _go(queue, item.position - 1)
-    elif save and None in given:
-        notice(f"Choose the {criteria[given.index(None)].title.lower()} first.", "warning")
-    elif save:
-        answer = [value for value in given if value is not None]
-        save_answer(task, caller, queue.round, item.position, answer)
-        _go(queue, None)
-
-
-def _field(criterion: Criterion, earlier: int | None, key: str) -> int | None:
-    values, anchors = criterion.values, criterion.anchors
-    if len(anchors) == len(values):
-        return st.radio(
-            f"**{criterion.title}.** {criterion.question}",
-            values,
-            index=None if earlier is None else values.index(earlier),
-            format_func=lambda value: f"{value} · {anchors[value]}",
-            horizontal=True,
-            key=key,
-        )
-    options: list[int | str] = [_NO_ANSWER, *values]
-    chosen = st.select_slider(
-        f"**{criterion.title}.** {criterion.question}",
-        options,
-        _NO_ANSWER if earlier is None else earlier,
-        key=key,
-    )
-    st.caption(" ".join(f"**{value}:**\u00a0{text}." for value, text in anchors.items()))
-    return chosen if isinstance(chosen, int) else None
-
-
-def _place(queue: Queue) -> str:
-    return f"rate-place-{queue.round.id}-{queue.rater}"
-
-
-def _go(queue: Queue, position: int | None) -> None:
-    """Show that item, or the first without an answer."""
-    if position is None:
-        del st.session_state[_place(queue)]
-    else:
-        st.session_state[_place(queue)] = position
-    st.rerun()
+    round, number = queue.round, asked.item
+    if onward or not number:
+        number = next_page(task, caller, round, after=number - 1) or 0
+    items = items_on(task, caller, round, number)
+    letters = [graphemes(item.translation) for item in items]
+    html = pieces("rate").sheet(queue, queues, tracks, number, items, letters, language_name)
+    return {"html": html, "round": round.id, "item": number}

@@ -1,10 +1,14 @@
 """Every rating in these tests is made up, except those imported from WMT."""
 
+import os
 import random
+import subprocess
+import sys
 
 import pytest
 from rapidfuzz.fuzz import ratio
 
+from mtkit.formats.documents import Document, Layout
 from mtkit.formats.text import join_lines, write_lines
 from mtkit.human.queues import select_items, write_answer
 from mtkit.human.sampling import start_round
@@ -20,14 +24,16 @@ NOISE = {"heron": 0.1, "egret": 0.45, "stork": 0.8}
 class Study:
     """A task with three runs of known quality, in made-up words."""
 
-    def __init__(self, folder, source="en", target="bn", size=60):
+    def __init__(self, folder, source="en", target="bn", size=60, documents=()):
         self.folder = folder
         rules = Task.create(folder).folder / "task.toml"
         rules.write_text('name = "River"\n[scoring]\nmetrics = ["chrf++", "ter"]\n', "utf-8")
         # The secret is fixed, or each run of the tests would sample other segments.
         (folder / "private" / "seed").write_text("fixed", "utf-8")
         self.track = Track(folder, f"{source}-{target}", source, target)
-        self.write_test_set(seed=1, size=size)
+        self.write_test_set(seed=1, size=sum(length for _, length in documents) or size)
+        if documents:  # Each is a domain and a length. The domain `suite` is not scored.
+            self.write_layout(documents)
         self.task.register(self.track)
         self.runs = {team: self.enter(team, self.output(NOISE[team], team)) for team in NOISE}
 
@@ -47,6 +53,16 @@ class Study:
         )
         write_lines(track.source_path("test"), self.sources)
         write_lines(track.reference_path("test"), self.references)
+
+    def write_layout(self, documents):
+        layout = Layout("river", [])
+        for number, (domain, length) in enumerate(documents):
+            ids = [str(n + 1) for n in range(length)]
+            unscored = ids if domain == "suite" else []
+            layout.documents.append(
+                Document(f"d{number}", [ids], {"domain": domain}, unscored=unscored)
+            )
+        self.track.ids_path("test").write_text(layout.to_json(), "utf-8")
 
     def output(self, noise, seed):
         """The first word is always wrong, so no line equals its reference."""
@@ -95,3 +111,16 @@ def make_study(tmp_path):
 @pytest.fixture
 def study(make_study):
     return make_study()
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    """A study with documents, and the address of its pages."""
+    documents = [("news", 2), ("speech", 2)] * 4
+    study = Study(tmp_path_factory.mktemp("served") / "river", "bn", "ur", documents=documents)
+    command = [sys.executable, "-m", "mtkit", "serve", os.fspath(study.folder), "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            yield study, server.stdout.readline().strip()
+        finally:
+            server.kill()

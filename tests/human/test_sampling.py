@@ -10,7 +10,7 @@ from mtkit.base.errors import InputError
 from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import write_lines
 from mtkit.human.controls import degrade
-from mtkit.human.queues import item_at, open_queues, save_answer
+from mtkit.human.queues import Answer, items_on, next_page, open_queues, save_answers
 from mtkit.human.rounds import discard_round
 from mtkit.human.sampling import add_rater
 from mtkit.human.scores import close_round
@@ -88,36 +88,48 @@ def test_controls_without_spaces_or_without_material():
     assert degrade("a a a", ["a a a a", ""], random.Random(1)) is None
 
 
+def save(study, caller, round, item, values):
+    save_answers(study.task, caller, round.id, {item.code: Answer(tuple(values))})
+
+
 def test_answers_are_saved_resumed_and_corrected_with_any_of_the_raters_tokens(study):
     caller = study.rater("Rater One")
     round = study.start()
-    save_answer(study.task, caller, round, 1, [70])
-    save_answer(study.task, caller, round, 2, [0])
+    first, second, *_, last = study.items(round, "Rater One")
+    save(study, caller, round, first, [70])
+    save(study, caller, round, second, [0])
+    save(study, caller, round, last, [9])
     revoke(study.task, ORGANIZER, "Rater One", "rater")
     caller = study.rater("rater one")
-    save_answer(study.task, caller, round, 1, [75])
+    save(study, caller, round, first, [75])
     (queue,) = open_queues(study.task, caller)
-    assert (queue.answered, queue.next_position) == (2, 3)
-    assert [item_at(study.task, caller, round, n).answer for n in (1, 2, 3)] == [(75,), (0,), None]
+    assert queue.answered == 3
+    onward = [next_page(study.task, caller, round, after) for after in (0, 5, last.position - 1)]
+    assert onward == [3, 6, 3]
+    answers = [items_on(study.task, caller, round, n)[0].answer for n in (1, 2, 3)]
+    assert answers == [(75,), (0,), None]
 
 
 def test_only_a_rounds_own_raters_answer_and_only_while_it_is_open(study):
     inside, outside = study.rater("a"), study.rater("b")
     round = study.start("a")
-    assert open_queues(study.task, outside) == []
+    item = study.items(round, "a")[0]
+    assert open_queues(study.task, outside) == items_on(study.task, outside, round, 1) == []
     for caller, error in (outside, NotFound), (PUBLIC, NotAllowed), (ORGANIZER, NotAllowed):
         with pytest.raises(error):
-            item_at(study.task, caller, round, 1)
-        with pytest.raises(error):
-            save_answer(study.task, caller, round, 1, [5])
+            save(study, caller, round, item, [5])
+    with pytest.raises(NotAllowed):
+        items_on(study.task, PUBLIC, round, 1)
     for answer in [101], [-1], [50.5], [], [1, 2]:
         with pytest.raises(Refusal, match="from 0 to 100"):
-            save_answer(study.task, inside, round, 1, answer)
+            save(study, inside, round, item, answer)
     study.answer(round, "a")
     close_round(study.task, round)
     assert open_queues(study.task, inside) == []
     with pytest.raises(Refusal, match="closed"):
-        save_answer(study.task, inside, round, 1, [5])
+        save(study, inside, round, item, [(study.quality(item) + 1) % 100])
+    # Its reply may have been lost, so what is stored already is not called unsaved.
+    save(study, inside, round, item, [study.quality(item)])
 
 
 def test_a_stand_in_gets_the_same_items_under_new_codes(study):

@@ -5,9 +5,9 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.corpora.tracks import add_track
+from mtkit.human.importing import import_wmt
 from mtkit.human.results import human_results, segment_merits
 from mtkit.human.rounds import counting_round
-from mtkit.human.importing import import_wmt
 from mtkit.submissions.intake import Upload, submit
 from mtkit.task import Task
 from mtkit.task.teams import ORGANIZER
@@ -20,7 +20,7 @@ def replay(folder, wmt, pair, test):
     task = Task.open(folder)
     for path in (wmt / "system-outputs").glob(f"*.{pair}.*"):
         submit(task, ORGANIZER, Upload(path.name, path.read_bytes(), team=path.name.split(".")[3]))
-    import_wmt(task, wmt / "human" / f"ad-seg-scores-{pair}.csv")
+    import_wmt(task, [wmt / "human" / f"ad-seg-scores-{pair}.csv"])
     return task
 
 
@@ -94,7 +94,7 @@ ROWS = [
 def test_any_separator_is_read_and_unknown_systems_are_named(study, tmp_path, separator):
     path = tmp_path / "scores.csv"
     path.write_text("\n".join(["SYS SID RAW.SCR Z.SCR N", *ROWS]).replace(" ", separator), "utf-8")
-    assert import_wmt(study.task, path, simulated=True).skipped == ["HUMAN.2"]
+    assert import_wmt(study.task, [path], simulated=True).skipped == ["HUMAN.2"]
     systems = human_results(study.task, study.track).systems
     assert [(s.run.team, s.means["Score"]) for s in systems] == [("heron", 51.5), ("egret", 51.5)]
 
@@ -116,5 +116,5 @@ def test_a_faulty_file_changes_nothing(study, tmp_path, rows, message):
     path = tmp_path / "scores.csv"
     path.write_text("\n".join(["SYS SID RAW.SCR Z.SCR N", *rows]), "utf-8")
     with pytest.raises(InputError, match=message):
-        import_wmt(study.task, path, simulated=True)
+        import_wmt(study.task, [path], simulated=True)
     assert counting_round(study.task, study.track) is None

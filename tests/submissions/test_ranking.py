@@ -186,6 +186,10 @@ def test_a_task_ranked_by_people_has_an_overall_ranking_while_some_tracks_wait(c
     assert "en-bn" in waiting.notes[0]
     simulate_round(contest.task, contest.task.track("en-bn"), segments=20)
     assert overall(contest.task).metric == "human"
+    simulate_round(contest.task, contest.track, segments=20, scale="esa")
+    mixed = overall(contest.task)
+    assert (mixed.metric, mixed.teams) == ("chrf++", automatic.teams)
+    assert "different scales" in mixed.notes[0]
 
 
 def test_a_target_without_spaces_ranks_by_chrf_unless_the_rules_name_a_metric(contest):
