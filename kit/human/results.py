@@ -119,7 +119,7 @@ def _correlations(
         stored = scorer.complete_scores(database, runs)
     human, redrawn = mean_ratings(rated, domains), resampled_means(rated, domains)
     correlations = []
-    for name in scorer.rules.names:
+    for name in (*scorer.rules.metrics, *scorer.rules.imports):
         # A metric that some of the runs lack would be judged on other pairs than the rest.
         if not all(name in stored[run.id] for run in runs):
             continue

@@ -195,7 +195,7 @@ def _sample(
     count: int,
     generator: random.Random,
 ) -> list[_Passage]:
-    """Distinct sources at random. Text is normalized, so no system shows by its Unicode habits."""
+    """Distinct sources at random."""
     left = [generator.sample(pool, len(pool))[::-1] for pool in pools]
     taken = [0] * len(pools)
     chosen: dict[_Text, _Passage] = {}
@@ -204,7 +204,7 @@ def _sample(
         if taken[index] and sum(taken) >= count:  # No domain goes without.
             break
         lines = left[index].pop()
-        sources = tuple(normalize(test.lines[line], track.source_language) for line in lines)
+        sources = tuple(_shown(test.texts[line], track.source_language) for line in lines)
         if any(sources) and sources not in chosen:
             chosen[sources] = _Passage(lines, sources, {})
             taken[index] += len(lines)
@@ -213,9 +213,14 @@ def _sample(
     for run in runs:
         translations = stored_segments(task, run)
         for passage in chosen.values():
-            texts = (normalize(translations[line], track.target_language) for line in passage.lines)
+            texts = (_shown(translations[line], track.target_language) for line in passage.lines)
             passage.outputs.setdefault(tuple(texts), []).append(run.id)
     return list(chosen.values())
+
+
+def _shown(text: str, language: str) -> str:
+    """Normalized, so that no system shows by its Unicode habits, but with its line breaks."""
+    return "\n".join(filter(None, (normalize(line, language) for line in text.split("\n"))))
 
 
 def _share_out(

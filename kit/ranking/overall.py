@@ -84,8 +84,10 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
     for each in tracks:
         primary = [entry for entry in each.entries if entry.run.primary]
         entered = {e.run.team: e.scores[metric] for e in primary if metric in e.scores}
+        for entry in primary:
+            scores.setdefault(entry.run.team, {})
         for team, score in entered.items():
-            scores.setdefault(team, {})[each.track.name] = score
+            scores[team][each.track.name] = score
         baselines |= {entry.run.team for entry in primary if entry.run.baseline}
         # A primary run that has no score yet is not a skipped track.
         unscored |= {entry.run.team for entry in primary} - entered.keys()

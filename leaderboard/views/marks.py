@@ -25,7 +25,7 @@ def show_marks(task: Task, track: Track, caller: Caller, runs: Sequence[Run]) ->
         return
     lines.sort(key=lambda line: -_gap(marked[line]))
     st.html(pieces("marks").legend(len(lines)))
-    sources, example = track.sources("test"), pieces("marks").example
+    sources, example = track.source_text("test").texts, pieces("marks").example
     shown = page_of(lines, "errors", _SEGMENTS_SHOWN)
     st.html("".join(example(track, line, sources[line], runs, marked[line]) for line in shown))
 
