@@ -11,7 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from mtkit.human.queues import item_at, open_queues, save_answer
+from mtkit.human.queues import Answer, items_on, open_queues, save_answers
 from mtkit.leaderboard.limits import SIGN_UPS
 from mtkit.task.roster import members
 from mtkit.task.teams import ORGANIZER, identify
@@ -103,8 +103,9 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
     [queue] = open_queues(site.task, rater)
     references = set(" ".join(site.task.track("en-ur").references("test")[0]).split())
     for position in range(1, queue.items + 1):
-        words = item_at(site.task, rater, queue.round, position).translation.split()
-        save_answer(site.task, rater, queue.round, position, [len(set(words) & references)])
+        [item] = items_on(site.task, rater, queue.round, position)
+        answer = Answer((len(set(item.translation.split()) & references),))
+        save_answers(site.task, rater, queue.round.id, {item.code: answer})
     tab(chair, "Publish")
     press(chair, "Publish the scores", "Round 1 of en-ur is still open")
     press(chair, "Cancel")
