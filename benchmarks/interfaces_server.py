@@ -114,6 +114,7 @@ def routes(size, url, tokens, systems):
         request("GET /api/v1/runs/{run}/translation", role="organizer", fill=[run])
         for action in ("withdraw", "restore", "primary"):
             request(f"POST /api/v1/runs/{{run}}/{action}", role="organizer", fill=[run])
+        request("POST /api/v1/queue/retry", role="organizer")
         request("POST /sign-in", data={"token": tokens["team"]})
         request("POST /sign-out")
 

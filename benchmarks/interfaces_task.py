@@ -76,6 +76,12 @@ def runs(size):
     size.command("submission save", task, 1, "-o", "saved.txt")
     size.command("task rescore", task, "--track", LONG, "--all", note=f"every run of {LONG}")
     size.call(mtkit.rescore, task, note="nothing has changed")
+    draw, lines = Random(0).random, range(1, len(read_lines(run)) + 1)
+    teams = [each.run.team for each in mtkit.results(task, LONG).tracks[0].ranked]
+    rows = [f"{team},{line},{draw()},judge,{LONG}" for team in teams for line in lines]
+    write_lines(judged := size.scratch / "judge.csv", ["system,line,score,metric,track", *rows])
+    size.command("task import-scores", task, judged, note=f"every team in {LONG}")
+    size.call(mtkit.import_scores, task, judged, note=f"every team in {LONG}")
     note, short = f"one run of {VERIFIED_LINES} lines", one_track(size, VERIFIED_LINES * size.scale)
     size.command("task verify", short, note=note)
     size.call(mtkit.verify, short, note=note)

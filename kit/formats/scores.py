@@ -1,7 +1,7 @@
 """Segment scores that were computed elsewhere: a table, or WMT25's JSONL."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ def _table(name: str, data: bytes) -> Iterator[SegmentScore]:
         yield _row(f"{name}, line {row.line}", row.cells)
 
 
-def _row(place: str, cells: dict[str, object]) -> SegmentScore:
+def _row(place: str, cells: Mapping[str, object]) -> SegmentScore:
     pair, system, metric, line = (
         plain_id(cells.get(key, "")) for key in ("track", "system", "metric", "line")
     )

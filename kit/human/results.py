@@ -81,6 +81,8 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
     notes = scores.notes(round, [run for run in primary if run.id not in rated])
     if round.state != "closed":
         notes += (f"The round is {round.state}, so these scores are not on the leaderboard.",)
+    correlations = _correlations(task, round, runs, human, domains) if len(runs) > 1 else []
+    scoring, judged = task.rules.scoring_of(round.track), {each.metric for each in correlations}
     return HumanResults(
         round,
         scores.signature(round, ratings, keep_failed),
@@ -88,8 +90,13 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
         comparison.p_values,
         ratings.raters,
         _agreement(round, ratings),
-        _correlations(task, round, runs, human, domains) if len(runs) > 1 else [],
+        correlations,
         notes,
+        [
+            ranked_metric(name, scoring).title
+            for name in (*scoring.metrics, *scoring.imports)
+            if name not in judged
+        ],
     )
 
 

@@ -71,6 +71,7 @@ class HumanResults:
     agreement: list[Agreement]
     correlations: list[Correlation]
     notes: Sequence[str]
+    unjudged: Sequence[str] = ()  # the metrics that have no row in `correlations`
 
     def tables(self, *, anonymous: bool = False) -> dict[str, Table]:
         """`systems`, `raters`, `agreement` and `correlations`, as far as the round has them."""
@@ -189,6 +190,8 @@ class HumanResults:
             "orders as people do. Its interval comes from resampling segments.",
             "Error rates are negated, so higher is better throughout.",
         ]
+        if self.unjudged:
+            notes.append(f"Left out, as some rated runs lack them: {', '.join(self.unjudged)}.")
         if self.round.simulated:
             notes.append("These figures say nothing about the metrics.")
         if self.round.lines is None:

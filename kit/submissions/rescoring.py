@@ -70,9 +70,9 @@ def rescore(
             _quick_scores(task, each, phase, everything, outcome, progress)
     with reading(task) as database:
         runs = [run for each in tracks for run in select_runs(database, each.name) if run.counts]
-    if copy or not slow:
-        changed, failed = _copied_scores(task, copy, runs) if copy else [], []
-    else:
+    changed = _copied_scores(task, copy, runs) if copy else []
+    failed: list[Job] = []
+    if slow and not copy:
         with progress_bar("Slow scores") as progress:
             changed, failed = _slow_scores(task, runs, everything, progress)
     rescored = {run.id: run for run in [*outcome.rescored, *changed]}

@@ -22,7 +22,8 @@ def test_scores_that_were_stale_stay_stale(task):
     path.write_bytes(b"Another " + path.read_bytes())
     with pytest.raises(StaleScores):
         mtkit.results(task, "bn-en")
-    assert {(run.track, run.phase) for run in mtkit.rescore(task).rescored} == {("bn-en", "test")}
+    assert mtkit.results(task, "en-bn").tracks[0].ranked
+    assert {run.phase for run in mtkit.rescore(task, "bn-en").rescored} == {"test"}
 
 
 def test_one_missing_score_leaves_the_others_valid(task):

@@ -107,6 +107,9 @@ def test_a_run_without_the_score_is_named_and_holds_up_publishing(contest, rows)
     set_rule(contest, "ranking_metric", "metricx")
     assert [entry.rank for entry in board(contest).entries] == [1, 2, None]
     assert "Not ranked yet, as there is no MetricX score: crane." in board(contest).notes
+    simulate_round(contest.task, contest.track)
+    judged = human_results(contest.task, contest.track).tables()["correlations"]
+    assert "Left out, as some rated runs lack them: MetricX." in judged.notes
     with pytest.raises(InputError, match="crane have no such score"):
         access.publish(contest.task, ORGANIZER)
 
