@@ -179,6 +179,13 @@ function connect(field, value, edited) {
   if (value !== null) slider.value = number.value = value;
   number.oninput = () => (slider.value = number.value);
   slider.oninput = () => (number.value = slider.value);
+  // A finger that lands on the slider moves it, even if it only came to scroll the page.
+  let before = "";
+  slider.onpointerdown = () => (before = number.value);
+  slider.onpointercancel = () => {
+    number.value = before;
+    number.dispatchEvent(new Event("input", { bubbles: true }));
+  };
   // A tap where the hidden thumb lies moves nothing, and some phones move it only by dragging.
   slider.onpointerup = ({ offsetX }) => {
     if (number.value) return;

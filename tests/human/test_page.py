@@ -60,6 +60,15 @@ class Rater:
         expect(self.page.get_by_text(f"Item {number}", exact=True)).to_be_visible()
         assert self.page.url.endswith(f"/rate?round={self.round.id}&item={number}")
 
+    def swipe(self, start, end):
+        touch = self.page.context.new_cdp_session(self.page)
+        path = [
+            {key: start[key] + (end[key] - start[key]) * n / 8 for key in "xy"} for n in range(9)
+        ]
+        events = [("Start", path[:1]), *(("Move", [point]) for point in path[1:]), ("End", [])]
+        for kind, points in events:
+            touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+
     def score(self, value, segment=0):
         self.page.get_by_label("Score as a number").nth(segment).fill(str(value))
 
@@ -179,14 +188,19 @@ def test_errors_are_marked_by_touch_mouse_and_keys_and_shown_once_published(rate
     page.goto("/rate")
     rater.is_at(1)
     urdu, bangla = (page.locator(".translation p").nth(n) for n in (0, 1))
-    touch = page.context.new_cdp_session(page)
 
     for word in "کشتی", "کشتی", "👨‍👩‍👧", "👨‍👩‍👧", "👨‍👩‍👧":
         page.touchscreen.tap(**urdu.evaluate(CENTRE, word))
     start, end = (urdu.evaluate(CENTRE, letter) for letter in "دآ")
     assert start["x"] > end["x"]
-    for kind, points in ("Start", [start]), ("Move", [end]), ("End", []):
-        touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
+    rater.swipe(start, end)
+    # Scrolling marks nothing and scores nothing, wherever the finger lands.
+    for place in bangla, page.get_by_role("slider").last:
+        place.evaluate("each => each.scrollIntoView({block: 'center'})")
+        box = place.bounding_box()
+        x, y = box["x"] + 60, box["y"] + 20
+        rater.swipe({"x": x, "y": y}, {"x": x + 2, "y": y + 60})
+        assert place.bounding_box()["y"] > box["y"]
     page.get_by_role("button", name="Missing").first.click()
     page.mouse.move(**bangla.evaluate(CENTRE, "নৌ"))
     page.mouse.down()
