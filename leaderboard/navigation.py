@@ -11,7 +11,7 @@ from mtkit.task import Task
 from mtkit.task.sign_up import why_closed
 from mtkit.task.teams import PUBLIC, Caller
 
-from . import actions, markup, visit
+from . import actions, address, markup, visit
 from .views import account, compare, organize, overview, rate, register, standings, team
 
 _STYLE = source("style.css") + source("leaderboard/style.css")
@@ -49,7 +49,7 @@ def main(folder: Path) -> None:
         pages = st.session_state["pages"] = _pages(task, caller)
         page = st.navigation(list(pages.values()), position="top")
         st.set_page_config(page_title=f"{page.title} · {task.rules.name}")
-        with actions.page(), markup.problems_shown(caller):
+        with address.page(page.url_path), actions.page(), markup.problems_shown(caller):
             _warn_of_slip(task, caller)
             page.run()
 
@@ -70,7 +70,7 @@ def _pages(task: Task, caller: Caller) -> dict[str, st.Page]:
     own = ("Sign in", "login") if caller == PUBLIC else ("Account", "person")
     can_register = caller == PUBLIC and not why_closed(task)
     return {
-        address: st.Page(
+        path: st.Page(
             partial(
                 view if role in (None, caller.role) else partial(account.page, needed=role),
                 task,
@@ -78,11 +78,11 @@ def _pages(task: Task, caller: Caller) -> dict[str, st.Page]:
             ),
             title=title,
             icon=f":material/{icon}:",
-            url_path=address,
+            url_path=path,
             default=view is overview.page,
             visibility="visible"
             if role in (None, caller.role) and (can_register or view is not register.page)
             else "hidden",
         )
-        for address, title, icon, view, role in [*_PAGES, ("account", *own, account.page, None)]
+        for path, title, icon, view, role in [*_PAGES, ("account", *own, account.page, None)]
     }

@@ -1,4 +1,4 @@
-"""Widgets and notices that several pages share. Those bound to the address restore a view."""
+"""Widgets and notices that several pages share."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from mtkit.task import Task, Track, access
 from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import PUBLIC, Caller
 
-from .. import markup
+from .. import address, markup
 
 REFRESH_SECONDS = 30
 
@@ -36,10 +36,8 @@ def has_tracks(task: Task) -> bool:
 
 
 def choose_track(task: Task) -> Track:
-    names = [track.name for track in task.tracks]
-    if len(names) == 1:
-        return task.tracks[0]
-    return task.track(st.selectbox("Track", names, key="track", bind="query-params", width=150))
+    tracks = {track.name: track for track in task.tracks}
+    return address.choice("Track", "track", tracks, carry=True, hide_single=True, width=150)
 
 
 def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
@@ -47,14 +45,12 @@ def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
     names = [scoring.ranked_by, *scoring.metrics, *scoring.imports]
     names += [each.metric for each in visible_human_scores(task, track, caller)]
     metrics = {ranked_metric(name, scoring).title: name for name in names}
-    return metrics[st.selectbox(label, list(metrics), key="metric", bind="query-params", width=150)]
+    return address.choice(label, "metric", metrics, width=150)
 
 
 def page_of(rows: Sequence[Row], key: str, size: int) -> Sequence[Row]:
     """The rows of the chosen page; the pager is drawn only if there are several."""
-    if len(rows) <= size:
-        return rows
-    number = st.pagination(math.ceil(len(rows) / size), key=key, bind="query-params")
+    number = address.pager(key, math.ceil(len(rows) / size))
     return rows[(number - 1) * size : number * size]
 
 

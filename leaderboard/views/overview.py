@@ -14,7 +14,7 @@ from mtkit.task.metrics import model_table, ranked_metric
 from mtkit.task.rules import PHASES
 from mtkit.task.teams import PUBLIC, Caller
 
-from .. import markup
+from .. import address, markup
 from ..markup import pieces
 from ..rankings import overall
 from ..status import listed_runs
@@ -55,7 +55,7 @@ def page(task: Task, caller: Caller) -> None:
     if cards:
         markup.section("Data cards", "Where each track’s text comes from, and its terms of use.")
     for track in cards:
-        card = st.expander(track.name, key=f"card-{track.name}", on_change="rerun")
+        card = address.expander(track.name, f"card-{track.name}")
         if card.open:
             card.html(pieces("overview").prose("\n".join(read_lines(track.card_path))))
 

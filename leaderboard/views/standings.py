@@ -13,7 +13,7 @@ from mtkit.task import Task, access
 from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
-from .. import markup
+from .. import address, markup
 from ..rankings import shared, standings
 from .controls import (
     choose_metric,
@@ -28,15 +28,15 @@ ROWS_PER_PAGE = 50
 
 
 def page(task: Task, caller: Caller) -> None:
+    keep_fresh()
     if not has_tracks(task):
         return
-    keep_fresh()
     title = st.container()
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         track = choose_track(task)
         metric = choose_metric(task, track, caller, "Rank by")
-        primary = st.toggle("Primary runs only", key="primary", bind="query-params")
-        constrained = st.toggle("Constrained only", key="constrained", bind="query-params")
+        primary = address.toggle("Primary runs only", "primary")
+        constrained = address.toggle("Constrained only", "constrained")
     with title:
         markup.heading(track_title(track))
     board = standings(
@@ -58,8 +58,8 @@ def page(task: Task, caller: Caller) -> None:
     if board.visibility == "hidden":
         return
     filters = {"primary_only": str(primary).lower(), "constrained_only": str(constrained).lower()}
-    address = "api/v1/results?" + urlencode({"track": track.name, "metric": metric} | filters)
-    downloads = {label: f"{address}&format={label.lower()}" for label in ("CSV", "LaTeX")}
+    results = "api/v1/results?" + urlencode({"track": track.name, "metric": metric} | filters)
+    downloads = {label: f"{results}&format={label.lower()}" for label in ("CSV", "LaTeX")}
     count = len(track.reference_paths("test")) if access.references_published(task, track) else 0
     for number in range(1, count + 1):
         label = f"Reference {number}" if count > 1 else "Reference"
@@ -71,9 +71,7 @@ def page(task: Task, caller: Caller) -> None:
 
 
 def _show_accuracy(task: Task, board: Standings) -> None:
-    panel = st.expander(
-        "How well each metric orders the systems", key="accuracy", on_change="rerun"
-    )
+    panel = address.expander("How well each metric orders the systems", "accuracy")
     if panel.open:
         human = shared(human_results, task, board.track)
         with panel:

@@ -1,11 +1,9 @@
 """The organizer's page: everything that a task needs once its data is added."""
 
-import streamlit as st
-
 from mtkit.task import Task
 from mtkit.task.teams import Caller
 
-from ... import markup
+from ... import address, markup
 from . import downloads, human, publish, rules, runs, teams
 
 PARTS = {
@@ -20,7 +18,7 @@ PARTS = {
 
 def page(task: Task, caller: Caller) -> None:
     markup.heading("Organize")
-    tabs = st.tabs(list(PARTS), key="part", on_change="rerun", bind="query-params")
+    tabs = address.tabs("part", list(PARTS))
     for tab, part in zip(tabs, PARTS.values(), strict=True):
         if tab.open:
             with tab, markup.problems_shown(caller):

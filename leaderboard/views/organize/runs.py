@@ -14,7 +14,7 @@ from mtkit.task import Task
 from mtkit.task.roster import members
 from mtkit.task.teams import Caller
 
-from ... import actions, markup
+from ... import actions, address, markup
 from ...markup import pieces
 from ...problems import worded
 from ...status import own_runs
@@ -67,15 +67,8 @@ def _entries(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
 def _list(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
     teams = sorted({run.team for run in runs}, key=str.casefold)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        track, team = (
-            st.selectbox(
-                label, names, None, placeholder="All", width=width, key=key, bind="query-params"
-            )
-            for label, names, width, key in (
-                ("Track", list(task.rules.tracks), 130, "in"),
-                ("Team", teams, 200, "of"),
-            )
-        )
+        track = address.optional("Track", "in", list(task.rules.tracks), width=130)
+        team = address.optional("Team", "of", teams, width=200)
         st.html(pieces("team").every_run(), width="content")
     runs = [run for run in runs if track in (None, run.track) and team in (None, run.team)]
     if not runs:
