@@ -70,6 +70,11 @@ class Client:
     def restore(self, run: int) -> dict[str, Any]:
         return self._json("POST", f"runs/{run}/restore")
 
+    def describe(self, run: int, **said: str | None) -> dict[str, Any]:
+        """Change what is said of a run's system, by the names in `Upload`. "" empties a field."""
+        data = {name: text for name, text in said.items() if text is not None}
+        return self._json("POST", f"runs/{run}/description", data=data)
+
     def results(self, track: str | None = None, format: str = "json", **view: Any) -> str:
         """What the token's holder may see, as text. `view` holds the options of `mtkit.results`."""
         query = {"track": track, "format": format, **view}

@@ -23,7 +23,7 @@ from mtkit.base.refusals import NotAllowed, NotFound, Refusal
 from mtkit.formats.text import join_lines
 from mtkit.ranking.results import results
 from mtkit.store.connection import now
-from mtkit.store.runs import Run, find_run
+from mtkit.store.runs import DESCRIPTION_FIELDS, Run, find_run
 from mtkit.submissions import choices, intake
 from mtkit.submissions.queue import retry
 from mtkit.task import Task, access, roster
@@ -107,6 +107,7 @@ def routes(folder: Path, download: Download) -> Mount:
             route("POST", "/v1/teams/{change}", _change_team),
             route("POST", "/v1/runs", partial(_submit, turns, scoring)),
             route("GET", "/v1/runs/{run:int}/translation", _translation),
+            route("POST", "/v1/runs/{run:int}/description", _describe),
             route("POST", "/v1/runs/{run:int}/primary", partial(_change, choices.choose_primary)),
             route("POST", "/v1/runs/{run:int}/withdraw", partial(_change, choices.withdraw)),
             route("POST", "/v1/runs/{run:int}/restore", partial(_change, choices.restore)),
@@ -219,13 +220,17 @@ async def _change_team(call: Call) -> Response:
 
 
 async def _team_fields(call: Call, *names: str) -> list[str]:
-    if _length(call) > _TEAM_FORM_BYTES:
-        raise HTTPException(413, f"The form is over the limit of {_TEAM_FORM_BYTES:,} bytes.")
-    form = await _form(call, files=0)
-    said = {_one_of("field", key, list(names)): str(value) for key, value in form.items()}
+    said = await _fields(call, list(names), _TEAM_FORM_BYTES)
     if missing := [name for name in names if not said.get(name)]:
         raise Refusal(f"Give the form field '{missing[0]}': curl -F {missing[0]}=...")
     return [said[name] for name in names]
+
+
+async def _fields(call: Call, names: list[str], max_bytes: int) -> dict[str, str]:
+    if _length(call) > max_bytes:
+        raise HTTPException(413, f"The form is over the limit of {max_bytes:,} bytes.")
+    form = await _form(call, files=0)
+    return {_one_of("field", key, names): str(value) for key, value in form.items()}
 
 
 def _length(call: Call) -> int:
@@ -254,6 +259,12 @@ def _translation(call: Call) -> Response:
 
 def _change(action: Callable[[Task, Caller, int], Run], call: Call) -> Response:
     return JSONResponse(action(call.task, call.caller, call.request.path_params["run"]).to_json())
+
+
+async def _describe(call: Call) -> Response:
+    call.caller.require("team", "organizer")
+    said = await _fields(call, list(DESCRIPTION_FIELDS), _FORM_ROOM_BYTES)
+    return await to_thread.run_sync(_change, partial(choices.describe, **said), call)
 
 
 def _retry(call: Call) -> Response:

@@ -1,9 +1,9 @@
 """A run that has been submitted."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Typer
+from typer import Argument, Context, Option, Typer
 
 import mtkit
 
@@ -12,6 +12,35 @@ from .options import Folder, Place, is_url, output_option, token
 app = Typer()
 
 RunNumber = Annotated[int, Argument(metavar="RUN", help="The run's number, as `results` shows it.")]
+Description = Annotated[str | None, Option(help="A public line on the system.")]
+BaseModel = Annotated[str | None, Option(help="The pretrained model that it started from.")]
+Parameters = Annotated[str | None, Option(metavar="SIZE", help="Its size, such as 600M or 1.3B.")]
+DataUsed = Annotated[str | None, Option(help="The data that it was trained on.")]
+Paper = Annotated[str | None, Option(metavar="URL", help="A link to its paper.")]
+
+
+@app.command()
+def describe(
+    context: Context,
+    place: Place,
+    run: RunNumber,
+    description: Description = None,
+    base_model: BaseModel = None,
+    parameters: Parameters = None,
+    data_used: DataUsed = None,
+    paper: Paper = None,
+) -> None:
+    """Change what a run says of its system, until the track is published. "" empties a field.
+
+    mtkit submission describe https://task.example.org 12 --base-model NLLB-200 --parameters 600M
+    """
+    from ..store.runs import DESCRIPTION_FIELDS
+
+    said = {name: context.params[name] for name in DESCRIPTION_FIELDS}
+    stored = _change("describe", place, run, **said)
+    print(f"Run {run} now says:")
+    for name, title in DESCRIPTION_FIELDS.items():
+        print(f"  {title}: {stored[name] or '-'}")
 
 
 @app.command()
@@ -60,14 +89,14 @@ def save(
     print(f"Wrote {output}, which {found.team} sent as {found.file_name}.")
 
 
-def _change(action: str, place: str, run: int) -> None:
+def _change(action: str, place: str, run: int, **fields: str | None) -> dict[str, Any]:
     """The client's methods and the rules' functions have the same names."""
     if is_url(place):
         from ..client import Client
 
-        getattr(Client(place, token()), action)(run)
-    else:
-        from ..submissions import choices
-        from ..task.teams import ORGANIZER
+        return getattr(Client(place, token()), action)(run, **fields)
 
-        getattr(choices, action)(mtkit.Task.open(place), ORGANIZER, run)
+    from ..submissions import choices
+    from ..task.teams import ORGANIZER
+
+    return getattr(choices, action)(mtkit.Task.open(place), ORGANIZER, run, **fields).to_json()

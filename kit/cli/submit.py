@@ -11,6 +11,7 @@ import mtkit
 from ..base.errors import InputError
 from .flags import with_flags
 from .options import OneTrack, OutputFormat, Place, TaskOption, is_url, say, token
+from .submission import BaseModel, DataUsed, Description, Paper, Parameters
 
 app = Typer()
 
@@ -58,7 +59,11 @@ def submit(
             help="Whether only the task's data was used.  [default: constrained]",
         ),
     ] = None,
-    description: Annotated[str | None, Option(help="A public line on the system.")] = None,
+    description: Description = None,
+    base_model: BaseModel = None,
+    parameters: Parameters = None,
+    data_used: DataUsed = None,
+    paper: Paper = None,
     insist: Annotated[
         bool, Option("--insist", help="Submit although a heuristic check objects.")
     ] = False,

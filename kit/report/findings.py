@@ -18,7 +18,7 @@ from ..task import Task
 from ..task.rules import HUMAN
 from ..task.teams import ORGANIZER
 from .document import Document, Exhibit, Section
-from .overview import data_table, participation_table, teams_table
+from .overview import data_table, participation_table, systems_table, teams_table
 from .runs import systems_of
 
 _MAX_DRAWN = 40
@@ -63,6 +63,9 @@ def _participation(task: Task, tracks: Sequence[Standings]) -> Section:
     tested = [each for each in tracks if each.phase == "test"]
     if (teams := teams_table(tested)).rows:
         exhibits.append(Exhibit("teams", "The teams, and their test runs in each track.", teams))
+    if systems := systems_table(tested):
+        caption = "The primary runs, as their teams describe them."
+        exhibits.append(Exhibit("systems", caption, systems))
     moments = [e.run.received_at for each in tested for e in each.entries if not e.run.baseline]
     # Runs that were imported in one go all carry the time of the import.
     if moments and max(moments) - min(moments) > timedelta(hours=1):

@@ -7,7 +7,7 @@ from ..corpora.corpus import SPLITS
 from ..corpora.measures import measure
 from ..formats.display.table import Cell, Column, Table
 from ..ranking.standings import Standings
-from ..store.runs import Run
+from ..store.runs import DESCRIPTION_FIELDS, Run
 from ..task import Task
 from ..task.teams import name_key
 
@@ -56,7 +56,7 @@ def participation_table(tracks: Sequence[Standings]) -> Table:
 
 
 def teams_table(tracks: Sequence[Standings]) -> Table:
-    """Each team's runs by track, and what it said of its primary ones."""
+    """Each team's runs by track."""
     teams: dict[str, list[Run]] = {}
     for run in (entry.run for each in tracks for entry in each.entries):
         if not run.baseline:
@@ -65,10 +65,21 @@ def teams_table(tracks: Sequence[Standings]) -> Table:
     rows: list[list[Cell]] = []
     for team in sorted(teams, key=name_key):
         counts = Counter(run.track for run in teams[team])
-        said = dict.fromkeys(run.description for run in teams[team] if run.primary)
-        rows.append(
-            [team, *(counts.get(each.track.name) for each in tracks), "; ".join(filter(None, said))]
-        )
-    if any(row[-1] for row in rows):
-        return Table([*columns, Column("Description")], rows)
-    return Table(columns, [row[:-1] for row in rows])
+        rows.append([team, *(counts.get(each.track.name) for each in tracks)])
+    return Table(columns, rows)
+
+
+def systems_table(tracks: Sequence[Standings]) -> Table | None:
+    """The primary runs, once any is described. A team's tracks with one description share a row."""
+    runs = [entry.run for each in tracks for entry in each.entries if entry.run.primary]
+    if not (fields := [name for name in DESCRIPTION_FIELDS if any(r.said[name] for r in runs)]):
+        return None
+    systems: dict[tuple[str, ...], list[str]] = {}
+    for run in sorted(runs, key=lambda run: (run.baseline, name_key(run.team))):
+        described = "yes" if run.constrained else "no", *(run.said[name] for name in fields)
+        systems.setdefault((run.team, *described), []).append(run.track)
+    titles = "Team", "Tracks", "Constrained", *(DESCRIPTION_FIELDS[name] for name in fields)
+    rows: list[list[Cell]] = [
+        [team, ", ".join(entered), *said] for (team, *said), entered in systems.items()
+    ]
+    return Table([*map(Column, titles)], rows)

@@ -9,6 +9,14 @@ from typing import Any
 from .connection import Owner, reading
 
 _RANKABLE = "withdrawn_at IS NULL AND set_aside IS NULL AND NOT late"
+# What a team says of its system, with each field's title.
+DESCRIPTION_FIELDS = {
+    "description": "Description",
+    "base_model": "Base model",
+    "parameters": "Parameters",
+    "data_used": "Data used",
+    "paper": "Paper",
+}
 
 
 @dataclass(frozen=True)
@@ -22,6 +30,10 @@ class Run:
     sha256: str
     received_at: datetime
     description: str
+    base_model: str
+    parameters: str
+    data_used: str
+    paper: str
     constrained: bool
     baseline: bool
     doubts: tuple[str, ...]
@@ -30,7 +42,15 @@ class Run:
     late: bool  # it came after its track was published, and is never ranked
     set_aside: str | None
     primary: bool
+    pinned: bool  # it was chosen, so no later run displaces it
     source_hash: str
+
+    def __hash__(self) -> int:
+        return self.id
+
+    @property
+    def said(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in DESCRIPTION_FIELDS}
 
     @property
     def counts(self) -> bool:
@@ -66,7 +86,7 @@ class Run:
             "track": self.track,
             "phase": self.phase,
             "received_at": self.received_at.isoformat(timespec="seconds"),
-            "description": self.description,
+            **self.said,
             "primary": self.primary,
             "constrained": self.constrained,
             "baseline": self.baseline,
@@ -92,6 +112,7 @@ def select_runs(
     conditions = [f"{column} = :{column}" for column, value in filters.items() if value is not None]
     rows = database.execute(
         "SELECT runs.*, teams.name AS team, withdrawn_at IS NOT NULL AS withdrawn, "
+        "chosen = 2 AS pinned, "
         f"phase = 'test' AND {_RANKABLE} AND row_number() OVER ("
         f"  PARTITION BY track, phase, team_id ORDER BY {_RANKABLE} DESC, "
         "  chosen DESC, coalesce(resent_at, received_at) DESC, runs.id DESC) = 1 AS [primary] "

@@ -1,15 +1,16 @@
-"""What a team can do with a run once it is in: make it primary, or withdraw it."""
+"""What a team can do with a run once it is in: describe it, make it primary, or withdraw it."""
 
 import sqlite3
 from pathlib import Path
 
 from ..base.atomic import write_bytes
 from ..base.outputs import check_output
-from ..base.refusals import NotAllowed, NotFound, Refusal
+from ..base.refusals import NotAllowed, NotFound, PhaseClosed, Refusal
 from ..store.connection import now, stamp, writing
 from ..store.runs import Run, find_run, stored_file
 from ..task import Task, access
 from ..task.teams import ORGANIZER, Caller
+from . import description
 
 
 def choose_primary(task: Task, caller: Caller, run_id: int) -> Run:
@@ -42,6 +43,25 @@ def restore(task: Task, caller: Caller, run_id: int) -> Run:
             raise (Refusal if run.set_aside else NotAllowed)(reason)
         mark_restored(database, run_id)
     return own_run(task, caller, run_id)
+
+
+def describe(task: Task, caller: Caller, run_id: int, **said: str | None) -> Run:
+    """Change fields of a run's description. None leaves one as it is, and "" empties it."""
+    fields = description.checked(said)
+    with writing(task) as database:
+        run = own_run(task, caller, run_id)
+        if not is_describable(task, caller, run):
+            raise PhaseClosed(
+                f"{run.track} is published, so its descriptions are final. "
+                f"Only {task.rules.organizers} can correct one."
+            )
+        description.save(database, run_id, fields)
+    return own_run(task, caller, run_id)
+
+
+def is_describable(task: Task, caller: Caller, run: Run) -> bool:
+    """Papers are written after the deadline, so only publishing ends this."""
+    return caller.is_organizer or not access.ended_by(task, task.track(run.track), "test", now())
 
 
 def why_not_restorable(task: Task, caller: Caller, run: Run) -> str | None:

@@ -19,20 +19,20 @@ from ..formats.text import read_bytes
 from ..formats.translations import read_translations
 from ..store.connection import now, reading, stamp, writing
 from ..store.queue import Job, pending_json
-from ..store.runs import Run
+from ..store.runs import DESCRIPTION_FIELDS, Run
 from ..store.scores import StoredScore, save_scores
 from ..store.sources import remember
 from ..task import Task, Track, access
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
 from ..task.teams import Caller, clean_name, ensure_team, name_key, require_no_baseline, team_runs
+from . import description
 from .checks import Verdict, check_lines
 from .choices import mark_primary, mark_restored, why_not_restorable
 from .quota import Quota
 from .upload_names import named_roles, named_track, read_path
 
 MAX_UPLOAD_BYTES = 32 * 2**20
-MAX_DESCRIPTION_LENGTH = 500
 
 # A team's files are taken one at a time. So its quota is known before a file is scored, and it
 # cannot fill the processors.
@@ -58,6 +58,10 @@ class Upload:
     team: str | None = None
     baseline: bool = False
     received_at: datetime | None = None
+    base_model: str | None = None
+    parameters: str | None = None
+    data_used: str | None = None
+    paper: str | None = None
 
 
 @dataclass(frozen=True)
@@ -211,8 +215,6 @@ class _Entry:
                 f"{task.rules.show_time(upload.received_at, 'seconds')} is still to come. Give the "
                 "time when the file came, or leave out `received_at=`."
             )
-        if len(upload.description or "") > MAX_DESCRIPTION_LENGTH:
-            raise Refusal(f"Shorten the description to {MAX_DESCRIPTION_LENGTH} characters.")
         self.task, self.caller, self.upload = task, caller, upload
         self.track, self.phase = destination(task, upload.name, upload.track, upload.phase)
         if upload.primary and self.phase == "dev":
@@ -222,7 +224,8 @@ class _Entry:
         self.is_timed = not caller.is_organizer or upload.received_at is not None
         self.sha256 = hashlib.sha256(upload.content).hexdigest()
         self.file_name = plain(PurePath(upload.name).name).strip()[-200:]
-        self.description = plain(upload.description or "").strip()
+        said = description.checked({name: getattr(upload, name) for name in DESCRIPTION_FIELDS})
+        self.said = {name: text for name, text in said.items() if text}
         self.roles = named_roles(upload.name) if roles is None else roles
         self.suite_remarks: list[str] = []
 
@@ -277,7 +280,8 @@ class _Entry:
             "file_name": self.file_name,
             "sha256": self.sha256,
             "received_at": stamp(self.moment),
-            "description": self.description,
+            "description": "",
+            **self.said,
             "constrained": "unconstrained" not in roles if constrained is None else constrained,
             "baseline": self.upload.baseline,
             "late": self.is_late(),
@@ -298,10 +302,11 @@ class _Entry:
     def amend(self, database: sqlite3.Connection, run: Run, renew: bool) -> None:
         """A file sent again can correct what was said of it. Its own team also restores it so."""
         upload, moment, is_late = self.upload, stamp(self.moment), self.is_late()
+        description.save(database, run.id, self.said)
         database.execute(
-            "UPDATE runs SET description = coalesce(?, description), "
-            "constrained = coalesce(?, constrained), baseline = baseline OR ? WHERE id = ?",
-            (self.description or None, upload.constrained, upload.baseline, run.id),
+            "UPDATE runs SET constrained = coalesce(?, constrained), baseline = baseline OR ? "
+            "WHERE id = ?",
+            (upload.constrained, upload.baseline, run.id),
         )
         if run.late and not is_late:
             query = "UPDATE runs SET late = 0, received_at = min(received_at, ?) WHERE id = ?"

@@ -48,6 +48,12 @@ def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
     return address.choice(label, "metric", metrics, width=150)
 
 
+def choose_file(label: str, key: str, help: str | None = None) -> None:
+    """Its value is the file that was chosen last, or None if that one did not arrive."""
+    st.file_uploader(label, key=key, help=help)
+    st.html(markup.pieces("controls").last_file_only(), unsafe_allow_javascript=True)
+
+
 def page_of(rows: Sequence[Row], key: str, size: int) -> Sequence[Row]:
     """The rows of the chosen page; the pager is drawn only if there are several."""
     number = address.pager(key, math.ceil(len(rows) / size))

@@ -1,76 +1,114 @@
 """Runs as cards, with what their team or the organizer can do to them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 import streamlit as st
 
-from mtkit.base.refusals import StaleScores
-from mtkit.store.runs import Run
+from mtkit.base.refusals import NotFound, StaleScores
+from mtkit.store.runs import DESCRIPTION_FIELDS, Run
 from mtkit.submissions import choices
+from mtkit.submissions.description import MAX_LENGTH
 from mtkit.task import Task, access
-from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import Caller
 
-from .. import actions
+from .. import actions, address
 from ..markup import pieces
 from ..rankings import standings
 from .controls import page_of
 
 RUNS_PER_PAGE = 10
+_EXAMPLES = {
+    "description": "A line that everyone will see",
+    "base_model": "Such as NLLB-200, or none",
+    "parameters": "Such as 600M or 1.3B",
+    "data_used": "Such as the task’s data and Samanantar",
+    "paper": "https://",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    """What the caller may know of a run. `scores` are by heading, with the ranking metric first."""
+
+    marks: list[str]
+    scores: dict[str, float] = field(default_factory=dict)
+    remark: str = ""
 
 
 def show(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
     """Newest first."""
     place = st.container()
-    shown = page_of(runs[::-1], "page", RUNS_PER_PAGE)
-    scores: dict[int, dict[str, float]] = {}
-    marks: dict[int, list[str]] = {}
-    withdrawn = not all(run.counts for run in shown)
-    remarks, changeable = {}, {}
-    for entry in dict.fromkeys((run.track, run.phase) for run in shown):
-        if entry[0] not in task.rules.tracks:
-            remarks[entry], changeable[entry] = "This track is no longer in the task.", False
-            continue
-        track, phase = task.track(entry[0]), entry[1]
-        changeable[entry] = caller.is_organizer or access.takes_runs(task, track, phase)
-        try:
-            board = standings(task, track, caller, phase=phase, withdrawn=withdrawn)
-        except StaleScores as error:
-            remarks[entry] = str(error)
-        else:
-            scores |= {each.run.id: each.scores for each in board.entries}
-            marks |= {each.run.id: each.marks for each in board.entries}
-            remarks[entry] = " ".join(board.notes)
-    for run in shown:
-        entry = run.track, run.phase
+    for run, card in cards(task, caller, page_of(runs[::-1], "page", RUNS_PER_PAGE)).items():
         with place.container(border=True, gap="xsmall", key=f"run-{run.id}"):
-            headed = headed_scores(task, run.track, scores.get(run.id, {}))
             received = task.rules.show_time(run.received_at)
-            about = received, marks.get(run.id, run.marks), headed, remarks[entry]
-            st.html(pieces("team").run(run, caller.is_organizer, *about))
-            with actions.panel(f"run-{run.id}") as panel:
-                if changeable[entry] and not choices.why_not_restorable(task, caller, run):
-                    _actions(panel, run)
+            st.html(pieces("team").run(run, caller.is_organizer, received, card))
+            if run.track in task.rules.tracks:
+                _choices(task, caller, run)
+                _description(task, caller, run)
 
 
-def headed_scores(task: Task, track: str, scores: dict[str, float]) -> dict[str, float]:
-    """By heading, in the task's order, with the ranking metric first."""
-    scoring = task.rules.scoring_of(track)
-    return {ranked_metric(n, scoring).heading: scores[n] for n in scoring.names if n in scores}
+def cards(task: Task, caller: Caller, runs: Sequence[Run]) -> dict[Run, Card]:
+    found = {run: Card(run.marks) for run in runs}
+    withdrawn = not all(run.counts for run in runs)
+    for track, phase in dict.fromkeys((run.track, run.phase) for run in runs):
+        entered = [run for run in runs if (run.track, run.phase) == (track, phase)]
+        try:
+            if track not in task.rules.tracks:
+                raise NotFound("This track is no longer in the task.")
+            board = standings(task, task.track(track), caller, phase=phase, withdrawn=withdrawn)
+        except (NotFound, StaleScores) as error:
+            found |= {run: Card(run.marks, remark=str(error)) for run in entered}
+            continue
+        for entry in filter(lambda entry: entry.run in found, board.entries):
+            names = [name for name in board.metrics if name in entry.scores]
+            scores = {board.metrics[name].heading: entry.scores[name] for name in names}
+            found[entry.run] = Card(entry.marks, scores, " ".join(board.notes))
+    return found
 
 
-def _actions(panel: actions.Panel, run: Run) -> None:
+def description_fields(panel: actions.Panel, names: Iterable[str], run: Run | None = None) -> None:
+    for name in names:
+        st.text_input(
+            DESCRIPTION_FIELDS[name],
+            run.said[name] if run else "",
+            max_chars=MAX_LENGTH,
+            key=panel.field(name),
+            placeholder=_EXAMPLES[name],
+        )
+
+
+def _choices(task: Task, caller: Caller, run: Run) -> None:
     def offer(label: str, change: Callable[[Task, Caller, int], Run], state: str) -> None:
         def do(task: Task, caller: Caller) -> str:
             changed = change(task, caller, run.id)
-            return f"Run {changed.id} of {changed.team} in {changed.track} is {state}."
+            return f"Run {changed.id} of {changed.team} in {changed.track} was {state}."
 
         panel.button(label, do, size="small")
 
-    with st.container(horizontal=True, gap="xsmall"):
-        if run.is_rankable and not run.primary:
-            offer("Make primary", choices.choose_primary, "now the primary run")
-        if run.withdrawn:
-            offer("Restore", choices.restore, "restored")
-        else:
-            offer("Withdraw", choices.withdraw, "withdrawn")
+    is_open = caller.is_organizer or access.takes_runs(task, task.track(run.track), run.phase)
+    with actions.panel(f"run-{run.id}") as panel:
+        if not is_open or choices.why_not_restorable(task, caller, run):
+            return
+        with st.container(horizontal=True, gap="xsmall"):
+            if run.is_rankable and not run.primary:
+                offer("Make primary", choices.choose_primary, "made primary")
+            elif run.primary and not run.pinned:
+                offer("Keep as primary", choices.choose_primary, "pinned as primary")
+            if run.withdrawn:
+                offer("Restore", choices.restore, "restored")
+            else:
+                offer("Withdraw", choices.withdraw, "withdrawn")
+
+
+def _description(task: Task, caller: Caller, run: Run) -> None:
+    def save(task: Task, caller: Caller, **said: str) -> str:
+        choices.describe(task, caller, run.id, **said)
+        return f"The description of run {run.id} was saved."
+
+    if run.counts and choices.is_describable(task, caller, run):
+        box = address.expander("Describe the system", f"describe-{run.id}")
+        if box.open:
+            with box, actions.panel(f"describe-{run.id}", form=True) as panel:
+                description_fields(panel, DESCRIPTION_FIELDS, run)
+                panel.button("Save", save)

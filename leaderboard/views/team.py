@@ -1,32 +1,38 @@
 """A team's page: upload a run, read the verdict, and look after the runs sent so far."""
 
-from dataclasses import astuple, replace
+from dataclasses import astuple
+from functools import partial
+from typing import Any
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from mtkit.base.refusals import SuspectFile, api_name
+from mtkit.base.refusals import Refusal, SuspectFile
 from mtkit.formats.display.table import Column, Table
 from mtkit.render.html import track_title
-from mtkit.submissions.intake import MAX_DESCRIPTION_LENGTH, Receipt, Upload, submit
+from mtkit.store.runs import DESCRIPTION_FIELDS
+from mtkit.submissions.choices import own_run
+from mtkit.submissions.intake import Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.task import Task, Track, access
 from mtkit.task.rules import PHASES
 from mtkit.task.teams import Caller
 
-from .. import markup
+from .. import actions, markup, visit
 from ..limits import UPLOADS
 from ..markup import pieces
-from ..problems import Problem, explain, worded
+from ..problems import worded
 from ..status import own_runs
 from . import run_list
-from .controls import has_tracks
+from .controls import choose_file, has_tracks, keep_fresh
 from .overview import phase_cards
 
-Targets = dict[str, tuple[Track, str]]  # the open tracks and phases, by their labels
+Targets = dict[str, tuple[Track, str]]  # tracks and phases, by their labels
 _CONSTRAINED = {"Constrained: only the task’s data": True, "Unconstrained: other data too": False}
 
 
 def page(task: Task, caller: Caller) -> None:
+    keep_fresh()
     markup.heading(caller.name)
     if not has_tracks(task):
         return
@@ -39,7 +45,7 @@ def page(task: Task, caller: Caller) -> None:
     left, right = st.columns([2, 3], gap="large")
     with left:
         markup.section("Submit a run")
-        _form(task, caller, targets)
+        _form(targets)
         st.html(pieces("overview").phases(phase_cards(task)))
     with right:
         markup.section("Your runs")
@@ -54,36 +60,86 @@ def page(task: Task, caller: Caller) -> None:
             markup.empty("No runs yet", "A file that the checks refuse costs you nothing.")
 
 
-def _form(task: Task, caller: Caller, targets: Targets) -> None:
-    if not targets:
+def _form(open_now: Targets) -> None:
+    if not open_now:
         markup.notice("No track is taking runs now.", "warning")
-        return
-    with st.form("upload", border=False):
-        # Nothing is chosen beforehand: a run in the wrong track would spend that track's quota.
-        target = st.selectbox("Track", list(targets), 0 if len(targets) == 1 else None)
-        file = st.file_uploader(
+    with actions.panel("upload", form=True, clear=True) as panel:
+        # A target that closes stays in the list, or another would take its place under the file.
+        targets: Targets = st.session_state.setdefault(f"{panel.key}-targets", {})
+        targets |= open_now
+        doubted = st.session_state.setdefault(f"{panel.key}-doubted", set())
+        if not targets:
+            return
+        # Of several, none is chosen: a run in the wrong track would spend that track's quota.
+        only = 0 if len(targets) == 1 else None
+        st.selectbox("Track", list(targets), only, key=panel.field("target"))
+        choose_file(
             "Translation",
+            panel.field("file"),
             help="Text with one line for each source line, a table with ids, WMT XML, SGML or "
             "JSONL. It may be packed as .gz or .zip.",
         )
-        description = st.text_input("Description, for all to see", max_chars=MAX_DESCRIPTION_LENGTH)
-        data = st.radio(
+        line, *details = DESCRIPTION_FIELDS
+        run_list.description_fields(panel, [line])
+        with st.expander("More about the system, now or later"):
+            run_list.description_fields(panel, details)
+        st.radio(
             "Training data",
             list(_CONSTRAINED),
             None,
+            key=panel.field("data"),
             help="With no answer, a file that you sent before stays as it was. A new one is "
             "constrained, unless its name has the word “unconstrained”.",
         )
-        primary = st.checkbox("Keep as primary, even after later runs")
-        sent = st.form_submit_button("Check and submit", type="primary")
-    if file is not None and target is not None:
-        track, phase = targets[target]
-        # An untouched control is no choice, and must change nothing.
-        said = (primary and phase == "test") or None, _CONSTRAINED.get(data or ""), description
-        upload = Upload(file.name, file.getvalue(), track.name, phase, *said)
-        _take(task, caller, upload, (file.file_id, target), sent)
-    elif sent:
-        markup.notice(f"Choose a {'file' if target else 'track'} first.", "warning")
+        st.checkbox("Keep as primary, even after later runs", key=panel.field("primary"))
+        send = partial(_send, targets, doubted)
+        with st.container(horizontal=True):
+            panel.button("Check and submit", partial(send, False), type="primary")
+            if doubted:
+                panel.button("Insist: the file is right as it is", partial(send, True))
+
+
+def _send(
+    targets: Targets,
+    doubted: set[tuple[str, str]],
+    insists: bool,
+    task: Task,
+    caller: Caller,
+    *,
+    target: str | None,
+    file: UploadedFile | None,
+    data: str | None,
+    primary: bool,
+    **said: Any,
+) -> actions.Said:
+    """Insisting overrules only the doubts that were shown: those of this file in this track."""
+    if target is None or target not in targets:
+        raise Refusal("Choose a track first.")
+    if not isinstance(file, UploadedFile):
+        raise Refusal("Nothing was submitted, as no file has arrived. Choose your file.")
+    track, phase = targets[target]
+    said["insist"] = insists and (file.file_id, target) in doubted
+    # An untouched control is no choice, and must change nothing.
+    chosen = (primary and phase == "test") or None, _CONSTRAINED.get(data or "")
+    upload = Upload(file.name, file.getvalue(), track.name, phase, *chosen, **said)
+    UPLOADS.count(caller)
+    doubted.clear()
+    try:
+        return partial(_show_receipt, file.name, submit(task, caller, upload))
+    except SuspectFile:
+        doubted.add((file.file_id, target))
+        raise
+
+
+def _show_receipt(file_name: str, receipt: Receipt) -> None:
+    """With the run as it is now."""
+    task, caller = visit.current()
+    run = own_run(task, caller, receipt.run.id)
+    card = run_list.cards(task, caller, [run])[run]
+    visibility = access.score_visibility(task, task.track(run.track), caller, run.phase)
+    st.html(pieces("team").receipt(file_name, receipt.duplicate, run, card, visibility))
+    for remark in receipt.remarks:
+        markup.notice(worded(remark), "warning")
 
 
 def _quotas(task: Task, caller: Caller, targets: Targets) -> None:
@@ -95,32 +151,3 @@ def _quotas(task: Task, caller: Caller, targets: Targets) -> None:
     columns = [Column("Track"), Column("Phase"), Column("Runs left", True), Column("Today", True)]
     if rows:
         markup.table(Table(columns, rows))
-
-
-def _take(task: Task, caller: Caller, upload: Upload, key: tuple[str, ...], sent: bool) -> None:
-    """The verdict is kept for as long as the same file is chosen."""
-    if sent:
-        st.session_state["verdict"] = key, _send(task, caller, upload)
-    verdict_key, verdict = st.session_state.get("verdict", (None, None))
-    if verdict_key != key:
-        return
-    if isinstance(verdict, Receipt):
-        scores = run_list.headed_scores(task, verdict.run.track, verdict.scores)
-        st.html(pieces("team").receipt(verdict, scores))
-        for remark in verdict.remarks:
-            markup.notice(worded(remark), "warning")
-    elif verdict.kind != api_name(SuspectFile):
-        markup.notice(verdict.message, "error")
-    else:
-        markup.notice(verdict.message, "warning")
-        if st.button("Insist: the file is right as it is"):
-            st.session_state["verdict"] = key, _send(task, caller, replace(upload, insist=True))
-            st.rerun()
-
-
-def _send(task: Task, caller: Caller, upload: Upload) -> Receipt | Problem:
-    try:
-        UPLOADS.count(caller)
-        return submit(task, caller, upload)
-    except Exception as error:  # noqa: BLE001
-        return explain(error, caller)

@@ -15,6 +15,7 @@ from mtkit.task.teams import MAX_NAME_LENGTH, Caller, Role, add_token, clean_nam
 
 from ... import actions, markup
 from ..account import show_tokens
+from ..controls import choose_file
 
 _ROLES = ("team", "rater", "organizer")
 
@@ -28,7 +29,7 @@ def forms() -> None:
         st.radio("Role", _ROLES, horizontal=True, key=panel.field("role"))
         panel.button("Create a token", partial(_add, unsaved), type="primary")
     with _form("add-many") as (panel, unsaved):
-        st.file_uploader("Registration spreadsheet (xlsx, CSV or TSV)", key=panel.field("file"))
+        choose_file("Registration spreadsheet (xlsx, CSV or TSV)", panel.field("file"))
         st.text_input("Column", placeholder="Found by its heading", key=panel.field("column"))
         st.caption("You will see what happens to each team before anything does.")
         _offer(panel, "Create tokens for new teams", _plan_sheet, unsaved)
