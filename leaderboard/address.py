@@ -82,6 +82,8 @@ def choice(
     view.put(name, text)
     if carry:
         view.carried[name] = text
+    elif text == usual:
+        under = _ANY  # Another track, for one, may have another default.
     if len(texts) > 1 or not hide_single:
         draw(label, texts, **_bound(name, text, str, under), **looks)
     return options[text]

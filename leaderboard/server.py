@@ -18,6 +18,8 @@ from typing import Any
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
+from starlette.responses import RedirectResponse
+from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
 
 from mtkit.base.errors import InputError
@@ -55,6 +57,8 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
         load_config_options(_streamlit_options())
         routes = [api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)]
         routes += [exports.route(folder), *rate.routes(folder)]
+        # Streamlit gives its first page no name.
+        routes.append(Route("/overview", lambda _: RedirectResponse("./")))
         gate = Middleware(Gate, folder=folder, own_routes=routes)
         app = st.App(partial(navigation.main, folder), routes=routes, middleware=[gate])
         _warm_up(Task.open(folder))

@@ -14,7 +14,7 @@ from mtkit.report.systems import Systems
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller
 
-from .. import markup
+from .. import address, markup
 from ..markup import pieces
 from ..rankings import standings
 from .controls import choose_metric, choose_track, has_tracks, warn_if_unpublished
@@ -56,14 +56,11 @@ def page(task: Task, caller: Caller) -> None:
     if len(scored) < 2:
         markup.empty("Nothing to compare yet", "It takes two runs in this track.")
         return
-    options = {f"{entry.run.team} (run {entry.run.id})": entry for entry in scored}
     with controls:
-        first, second = (
-            options[
-                st.selectbox(label, list(options), index, key=key, bind="query-params", width=240)
-            ]
-            for index, (key, label) in enumerate({"a": "System A", "b": "System B"}.items())
-        )
+        first, second = _choose_runs(scored)
+    if first is None or second is None:
+        markup.empty("A run is missing", "It may be withdrawn, or in another track.")
+        return
     warn_if_unpublished(task, caller, [track])
     for note in board.notes:
         markup.notice(note)
@@ -74,9 +71,7 @@ def page(task: Task, caller: Caller) -> None:
     differences = _differences(board, first, second)
     p_value = _p_value(task, caller, board, first, second)
     st.html(pieces("compare").verdict(first, second, differences[0], p_value, SIGNIFICANCE_LEVEL))
-    metrics, segments, marks, breakdowns, matrix, history = st.tabs(
-        VIEWS, key="view", on_change="rerun", bind="query-params"
-    )
+    metrics, segments, marks, breakdowns, matrix, history = address.tabs("view", VIEWS)
     if metrics.open:
         metrics.html(pieces("compare").metrics(first, second, differences))
     runs = [first.run, second.run]
@@ -97,6 +92,16 @@ def page(task: Task, caller: Caller) -> None:
     if history.open:
         with history:
             show_progress(task, board, [first.run.team, second.run.team])
+
+
+def _choose_runs(scored: list[Entry]) -> list[Entry | None]:
+    entries: dict[int | None, Entry] = {entry.run.id: entry for entry in scored}
+    titles = {entry.run.id: f"{entry.run.team} (run {entry.run.id})" for entry in scored}
+    numbers = [
+        address.numbered(f"System {side.upper()}", side, titles, usual, under="track", width=240)
+        for side, usual in zip("ab", titles, strict=False)
+    ]
+    return [entries.get(number) for number in numbers]
 
 
 def _differences(board: Standings, first: Entry, second: Entry) -> list[Difference]:
@@ -129,8 +134,8 @@ def _segments(systems: Systems) -> None:
         markup.empty("No segment differs", f"The two runs have the same {systems.metric.title}.")
         return
     label = "Show the segments with the largest lead for"
-    side = st.segmented_control(label, list(ahead), default=next(iter(ahead)), required=True)
-    st.html("".join(systems.example(segment, 0, 1) for segment in ahead[side]))
+    segments = address.choice(label, "ahead", ahead, draw=st.segmented_control, required=True)
+    st.html("".join(systems.example(segment, 0, 1) for segment in segments))
 
 
 def _breakdowns(systems: Systems) -> None:
@@ -147,6 +152,8 @@ def _win_matrix(board: Standings, first: Entry, second: Entry) -> None:
     starts = {
         f"Places {n + 1} to {min(n + MATRIX_SIZE, count)}": n for n in range(0, count, MATRIX_SIZE)
     }
-    start = starts[st.selectbox("Columns", list(starts), width=200)] if len(starts) > 1 else 0
+    start = 0
+    if len(starts) > 1:
+        start = address.choice("Columns", "columns", starts, under="track", width=200)
     markup.notice(f"{matrix.legend} Point at a cell for its p-value.")
     st.html(matrix.html(slice(start, start + MATRIX_SIZE), {first.run.team, second.run.team}))

@@ -74,6 +74,16 @@ class Site:
         return HARNESS.visitor(self.url, self.tokens.get(name))
 
     @staticmethod
+    def choose(page, label, option):
+        page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
+        page.get_by_role("combobox", name=label).click()
+        page.get_by_role("option", name=option).click()
+
+    @staticmethod
+    def go(page, title):
+        page.locator("header").get_by_role("link", name=title).click()
+
+    @staticmethod
     def attach(page, name, content):
         with page.expect_response(lambda reply: reply.request.method == "PUT"):
             file = {"name": name, "mimeType": "text/plain", "buffer": content}
@@ -81,13 +91,12 @@ class Site:
 
     def upload(self, page, content, name="run.txt"):
         """Submit through the team's page."""
-        page.get_by_role("combobox", name="Track").click()
-        page.get_by_role("option", name="en-ur").click()
+        self.choose(page, "Track", "en-ur")
         self.attach(page, name, content)
         page.get_by_role("button", name="Check and submit").click()
 
-    def publish(self, references=False):
-        access.publish(self.task, ORGANIZER, references=references)
+    def publish(self, **what):
+        access.publish(self.task, ORGANIZER, **what)
 
     def set_rule(self, old, new):
         path = self.folder / "task.toml"

@@ -27,12 +27,6 @@ def fill(page, label, text):
     page.get_by_label(label, exact=True).fill(text)
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).click()
-
-
 def tab(page, name):
     page.get_by_role("tab", name=name).click()
 
@@ -93,8 +87,8 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
     press(chair, "Yes, save the rules", "The new rules are in force")
 
     tab(chair, "Human evaluation")
-    choose(chair, "Track", "en-ur")
-    choose(chair, "Raters", "reader")
+    site.choose(chair, "Track", "en-ur")
+    site.choose(chair, "Raters", "reader")
     chair.keyboard.press("Escape")
     fill(chair, "Segments", "6")
     chair.get_by_role("combobox", name="Scale").click()
@@ -150,7 +144,7 @@ def test_a_double_click_makes_each_token_once_and_shows_it(site, browse, harness
     cookie = harness.cookie_for(site.url, site.tokens["heron"])
     assert httpx.get(address, headers=cookie).status_code == 401
 
-    choose(page, "Rename, revoke or remove", "heron (team)")
+    site.choose(page, "Rename, revoke or remove", "heron (team)")
     press(page, "Revoke the token", "stops working at once")
     press(page, "Yes, revoke the token", "no longer works")
     assert site.call("heron", "status").status_code == 401

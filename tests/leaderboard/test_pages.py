@@ -13,16 +13,6 @@ from mtkit.leaderboard.views.overview import time_left
 from mtkit.ranking.standings import standings
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).scroll_into_view_if_needed()
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option).click()
-
-
-def go(page, title):
-    page.locator("header").get_by_role("link", name=title).click()
-
-
 def downloaded(page, button):
     with page.expect_download() as download:
         button.click()
@@ -37,9 +27,9 @@ def test_the_leaderboard_shows_the_standings_and_its_link_restores_the_view(site
     expect(page.get_by_text("Scores are hidden")).to_be_visible()
 
     site.publish()
-    choose(page, "Track", "en-bn")
+    site.choose(page, "Track", "en-bn")
     expect(teams).to_have_count(5)
-    choose(page, "Rank by", "WER")
+    site.choose(page, "Rank by", "WER")
     expect(page.locator("th.lead")).to_have_text("WER ↓")
     page.get_by_text("Primary runs only").click()
     board = standings(site.task, site.task.track("en-bn"), metric="wer", primary_only=True)
@@ -85,8 +75,8 @@ def test_every_public_page_keeps_text_as_text_and_fits_a_dark_phone(site, browse
     expect(page.locator(".description").first).to_have_text(site.awkward)
 
     page.goto(f"{site.url}/compare")
-    choose(page, "System A", "planted")
-    choose(page, "System B", "crane")
+    site.choose(page, "System A", "planted")
+    site.choose(page, "System B", "crane")
     signs = "No metric disagrees", "Source, line", "Word F1", "minus the column", "Each dot"
     for view, sign in zip(VIEWS, signs, strict=True):
         page.get_by_role("tab", name=view).click()
@@ -167,7 +157,7 @@ def test_the_form_changes_only_what_the_team_touched(site, browse):
 
 def test_a_rater_gets_the_rating_page(site, browse):
     page = browse("", "reader")
-    go(page, "Rate")
+    site.go(page, "Rate")
     expect(page.get_by_text("Nothing to rate")).to_be_visible()
 
 
