@@ -59,9 +59,11 @@ def round_results(task: Task, round: Round, *, keep_failed: bool = False) -> Hum
         name: mean_ratings(human[:, domains == number], domains[domains == number])
         for number, name in enumerate(sorted(set(round.domains or ())))
     }
-    marked = [[span.severity for span in load_spans(each)] for each in ratings.errors]
+    marked = list(map(load_spans, ratings.errors)) if round.is_esa else []
     errors: dict[str, np.ndarray] = {
-        severity: means(np.array([each.count(severity) for each in marked]))
+        severity: means(
+            np.array([sum(span.severity == severity for span in each) for each in marked])
+        )
         for severity in (SEVERITIES if round.is_esa else ())
     }
     comparison = compare_ratings(human, domains)

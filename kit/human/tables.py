@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -119,8 +120,7 @@ class HumanResults:
             values = [getattr(each, field) for each in systems]
             return {
                 Column(title.format(key), True): [each.get(key) for each in values]
-                for own in values
-                for key in own
+                for key in dict.fromkeys(chain(*values))
             }
 
         cells: _Cells = {

@@ -91,7 +91,7 @@ def _esa_scores(sheet: Sheet) -> Iterator[Score]:
                 row.line,
                 system,
                 f"{language_code(source)}-{language_code(target)}",
-                int(line),
+                int(line.removesuffix(".0")),
                 _number(raw),
                 rater=rater,
                 document=document,
