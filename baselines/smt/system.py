@@ -130,9 +130,8 @@ class System(Translator):
         parts = {part.name: _gather(arrays, part.name, part.type) for part in fields(kind)[1:]}
         # Only guides need the last list and the last subwords, which older models lack.
         lists = dict(zip(_WORD_LISTS, json.loads(arrays["words"].tobytes()), strict=False))
-        codec = Codec(
-            **lists, **{name: Subwords(bytes(arrays.get(name, b""))) for name in _SUBWORDS}
-        )
+        subwords: dict[str, Any] = {key: Subwords(bytes(arrays.get(key, b""))) for key in _SUBWORDS}
+        codec = Codec(**lists, **subwords)
         language_model = _gather(arrays, "language_model", Automaton)
         system = cls.assemble(codec, kind(settings=settings, **parts), language_model, settings)
         weights = read_weights(model_dir, system.feature_names)
