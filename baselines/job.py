@@ -68,7 +68,9 @@ class Job:
         }
         if self.mono:
             data["mono"] = f"{len(self.mono)} lines, sha256 {digest(self.mono)}"
-        if self.init is not None:
+        if self.model == "pretrained" and self.init is not None:
+            data["init"] = self.init.as_posix()
+        elif self.init is not None:
             parent = hashlib.sha256((self.init / RECORD_NAME).read_bytes()).hexdigest()
             data["init"] = f"{RECORD_NAME} sha256 {parent}"
         return ModelRecord(

@@ -5,7 +5,7 @@ highest sum of that cosine and its character similarity, which also sees word or
 """
 
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from zlib import crc32
 
@@ -95,18 +95,21 @@ class Nearest(Translator):
         self.source_language = language
 
     def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
-        return [self._line("targets", self._most_similar(segment)) for segment in segments]
+        return [next(self.similar(segment))[1] for segment in segments]
 
     def _line(self, side: str, number: int) -> str:
         start, end = self.index[f"{side}_offsets"][number : number + 2]
         return self.index[side][start:end].tobytes().decode("utf-8")
 
-    def _most_similar(self, segment: str) -> int:
+    def similar(self, segment: str) -> Iterator[tuple[str, str]]:
+        """Some twenty training pairs, the one with the most similar source first."""
+
         def similarity(candidate: tuple[int, float]) -> float:
             source = normalize(self._line("sources", candidate[0]), self.source_language)
             return candidate[1] + Indel.normalized_similarity(segment, source)
 
-        return max(self._shortlist(segment), key=similarity)[0]
+        ranked = sorted(self._shortlist(segment), key=similarity, reverse=True)
+        return ((self._line("sources", row), self._line("targets", row)) for row, _ in ranked)
 
     def _shortlist(self, segment: str) -> list[tuple[int, float]]:
         """Training sentences, each with its cosine to `segment`."""

@@ -13,6 +13,7 @@ NETWORKS = {
 MODELS = {
     "hybrid": ".hybrid.model",
     **dict.fromkeys(NETWORKS, ".neural.model"),
+    "pretrained": ".pretrained.model",
     "smt": ".smt.model",
     "nearest": ".nearest",
     "copy": ".copying",

@@ -95,6 +95,8 @@ def _new_lines(mono: Iterable[str], *texts: ParallelText | None) -> list[str]:
 def _check(job: Job) -> None:
     if job.minutes is not None and not 0 < job.minutes < math.inf:
         raise InputError(f"`minutes={job.minutes:g}`: give a number above 0, such as 5 or 0.5.")
+    if job.model == "pretrained":  # It may need no pairs, and its `init` is not a run.
+        return
     if job.model != "copy" and not job.train.has_text():
         raise InputError(f"There are no training pairs, and {job.model} needs some. Give it data.")
     if job.init is not None:
@@ -113,7 +115,9 @@ def load(run: Path | str) -> Translator:
     model_dir = Path(run)
     record = read_record(model_dir)
     if not record.finished:
-        if not (is_neural(record.model) and has_weights(model_dir)):
+        if not (
+            (is_neural(record.model) or record.model == "pretrained") and has_weights(model_dir)
+        ):
             raise InputError(f"{run} is unfinished. Repeat its `mtkit train` command to resume it.")
         logger.warning("%s is unfinished; using its last saved weights.", run)
     record.verify(model_dir)

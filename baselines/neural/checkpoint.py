@@ -9,8 +9,6 @@ from torch import Tensor
 
 from mtkit.base.atomic import write_bytes, write_text
 
-from .optimizer import Optimizer
-
 _WEIGHTS = "weights.safetensors"
 _CHECKPOINT = "checkpoint.safetensors"
 # The names that mtkit 0.1 stored for a Transformer's modules.
@@ -49,9 +47,9 @@ def load_weights(model_dir: Path) -> dict[str, Tensor]:
     }
 
 
-def save_checkpoint(model_dir: Path, optimizer: Optimizer, position: Position) -> None:
+def save_checkpoint(model_dir: Path, state: dict[str, Tensor], position: Position) -> None:
     metadata = {"position": position.model_dump_json()}
-    write_bytes(model_dir / _CHECKPOINT, _serialize(optimizer.state(), metadata))
+    write_bytes(model_dir / _CHECKPOINT, _serialize(state, metadata))
 
 
 def has_checkpoint(model_dir: Path) -> bool:

@@ -1,11 +1,10 @@
 """How well the weights so far do on the dev set."""
 
-import math
-
 from sacrebleu.metrics import CHRF
 
 from ..job import Job
 from .batches import Pairs, Sequences
+from .loop import dev_figures
 from .preparation import clean_pairs
 from .translator import NeuralTranslator
 
@@ -42,12 +41,5 @@ class DevSet:
             return {}
         log_probabilities, right = self._translator.force(self._pairs)
         loss, tokens = -float(log_probabilities.sum()), int(self._pairs.targets.lengths.sum())
-        if not math.isfinite(loss):
-            raise FloatingPointError
         hypotheses = self._translator.translate(self.sources, beam=1)
-        return {
-            "dev_loss": loss / tokens,
-            "dev_perplexity": math.exp(min(loss / tokens, 100)),
-            "dev_accuracy": 100 * right / tokens,
-            "dev_chrf": self._chrf.corpus_score(hypotheses, None).score,
-        }
+        return dev_figures(loss, right, tokens, self._chrf.corpus_score(hypotheses, None).score)

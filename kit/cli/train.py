@@ -15,7 +15,9 @@ from .options import OneTrack, OutputFormat, TaskOption, TheTrack, command_line,
 
 app = Typer()
 
-_MODELS = "hybrid, transformer-subword, bilstm-attention, stacked-lstm, smt, nearest or copy."
+_MODELS = (
+    "hybrid, pretrained, transformer-subword, bilstm-attention, stacked-lstm, smt, nearest or copy."
+)
 Minutes = Annotated[
     float | None, Option(metavar="N", help="Fit each model's training into this time.")
 ]
@@ -25,6 +27,10 @@ Preset = Annotated[
 Assignments = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change one setting; repeat for more."),
+]
+Init = Annotated[
+    Path | None,
+    Option(metavar="NAME_OR_FOLDER", help="For pretrained, a Hugging Face model."),
 ]
 Overwrite = Annotated[
     bool, Option("--overwrite", help="Replace an existing run once the new one is finished.")
@@ -79,23 +85,32 @@ def train(
     preset: Preset = "default",
     minutes: Minutes = None,
     assignments: Assignments = None,
-    init: Annotated[Path | None, Option(metavar="RUN", help="Fine-tune this neural run.")] = None,
+    init: Annotated[
+        Path | None,
+        Option(
+            metavar="NAME_OR_FOLDER",
+            help="For pretrained, a Hugging Face model. For a neural model, a run to fine-tune.",
+        ),
+    ] = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Train a baseline. Repeating the command resumes a run that was stopped.
 
     mtkit train hybrid --task t --track bn-en --out run --minutes 5
+    mtkit train pretrained --init google/flan-t5-small --task t --track bn-en --out run
     mtkit train smt --train corpus/train --dev corpus/dev --track bn-en --out run
     """
     started = time.monotonic()
     from mtkit.baselines.job import is_main_process
 
-    from ..training.tracks import train_corpus, train_track
+    from ..training.tracks import is_constrained, train_corpus, train_track
 
     options = _training(preset, minutes, assignments, overwrite)
     options |= {"mono": mono or [], "init": init, "started": started}
     if task is not None and not train_data and dev_data is None:
-        train_track(model, mtkit.Task.open(task).track(track), out, **options)
+        train_track(model, (opened := mtkit.Task.open(task)).track(track), out, **options)
+        if is_main_process() and not is_constrained(opened, out):
+            say(f"The task does not allow {init}, so submit this run with --unconstrained.")
     elif task is None and train_data and track is not None:
         train_corpus(model, track, train_data, dev_data, out, **options)
     else:
@@ -180,6 +195,7 @@ def baseline(
     minutes: Minutes = None,
     preset: Preset = "default",
     assignments: Assignments = None,
+    init: Init = None,
     overwrite: Overwrite = False,
     submit: Annotated[
         bool, Option("--submit", help="For organizers: enter each as a marked baseline.")
@@ -193,7 +209,7 @@ def baseline(
     from ..training.tracks import can_run, run_baselines
 
     opened = mtkit.Task.open(task)
-    options = _training(preset, minutes, assignments, overwrite)
+    options = _training(preset, minutes, assignments, overwrite) | {"init": init}
     for done in run_baselines(models, opened, out, track=track, submit=submit, **options):
         print(done.file, flush=True)
         if done.receipt is not None:
@@ -223,6 +239,7 @@ def sweep(
     preset: Preset = "default",
     minutes: Minutes = None,
     assignments: Assignments = None,
+    init: Init = None,
     overwrite: Overwrite = False,
     format: OutputFormat = "table",
 ) -> None:
@@ -233,7 +250,7 @@ def sweep(
     """
     from ..training.sweep import sweep_track
 
-    options = _training(preset, minutes, assignments, overwrite)
+    options = _training(preset, minutes, assignments, overwrite) | {"init": init}
     table = sweep_track(model, setting, mtkit.Task.open(task).track(track), out, **options)
     if format == "json":
         print(json.dumps({"runs": table.records()}, indent=2))

@@ -250,6 +250,7 @@ class Rules(_Section):
     contact: Annotated[str, Field(max_length=200), AfterValidator(_contact)] = ""
     registration: Annotated[Registration, _FOLD_CASE] = "closed"
     timezone: Annotated[str, AfterValidator(zone_key)] = "UTC"
+    allowed_models: list[str] = []
     scoring: Scoring = Scoring()
     phases: Phases = Phases()
     tracks: dict[Annotated[_Name, Field(pattern=r"^[a-z][a-z0-9_-]*$")], Languages] = {}
@@ -292,6 +293,11 @@ class Rules(_Section):
         scoring = self.scoring.model_copy(update={} if is_named else {"ranking_metric": "chrf"})
         scoring._usual_metric = "chrf"
         return scoring
+
+    def allows_model(self, name: str) -> bool:
+        """Whether a constrained run may start from this pretrained model, at any revision."""
+        allowed = {each.strip().casefold() for each in self.allowed_models}
+        return not allowed.isdisjoint({name.casefold(), name.casefold().partition("@")[0]})
 
     def phase(self, name: str) -> Phase | None:
         return self.phases.dev if name == "dev" else self.phases.test

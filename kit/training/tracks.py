@@ -51,6 +51,18 @@ def read_mono(files: Sequence[Path], language: str) -> list[str]:
     return lines
 
 
+def _learns(model: str, track: Track) -> bool:
+    """`pretrained` can be used as it is, on a track that has no training text."""
+    name = model_name(model)
+    return name != "copy" and (name != "pretrained" or track.has("train"))
+
+
+def is_constrained(task: Task, model_dir: Path) -> bool:
+    """False if the model started from a pretrained one that the task does not allow."""
+    record = baselines.read_record(model_dir)
+    return record.model != "pretrained" or task.rules.allows_model(record.data["init"])
+
+
 def train_track(
     model: str, track: Track, out: Path, *, mono: Sequence[Path] = (), **options: Any
 ) -> None:
@@ -59,7 +71,7 @@ def train_track(
     The options are those of `mtkit.baselines.train`.
     """
     options.setdefault("started", time.monotonic())
-    needs_text = model_name(model) != "copy"
+    needs_text = _learns(model, track)
     train, dev = track_text(track) if needs_text else (ParallelText([], []), None)
     options |= {"source_language": track.source_language, "target_language": track.target_language}
     baselines.train(model, train, dev, out, mono=read_mono(mono, track.target_language), **options)
@@ -117,7 +129,7 @@ class Baseline:
 
 def can_run(model: str, track: Track) -> bool:
     has_source = track.has("test") or track.has("dev")
-    return has_source and (model_name(model) == "copy" or track.has("train"))
+    return has_source and (not _learns(model, track) or track.has("train"))
 
 
 def run_baselines(
@@ -128,13 +140,15 @@ def run_baselines(
     track: str | None = None,
     preset: str = "default",
     submit: bool = False,
+    init: Path | str | None = None,
     **options: Any,
 ) -> Iterator[Baseline]:
     """Train each model on each track that it can run on, and write its submission.
 
     The options are those of `mtkit.baselines.train`. Models go to `out/TRACK/MODEL`, where one that
     was finished for the same request is used again, and submissions to `out/submissions`. With
-    `submit`, an organizer enters each as a marked baseline, under the model's name.
+    `submit`, an organizer enters each as a marked baseline, under the model's name. `init` is for
+    `pretrained`.
     """
     started = time.monotonic()
     task = Task.open(task)
@@ -147,6 +161,8 @@ def run_baselines(
                 f"{', '.join(each.name for each in tracks)} in {task.folder} lacks one. "
                 "Choose another track, or add the text with `mtkit task add`."
             )
+    if init is not None and "pretrained" not in names:
+        raise InputError("`init=` names the model that pretrained starts from. Leave it out.")
     systems = {model: model if preset == "default" else f"{model}-{preset}" for model in names}
     if submit:
         _require_free_names(task, list(systems.values()))
@@ -154,10 +170,13 @@ def run_baselines(
         for model in filter(lambda model: can_run(model, each), names):
             model_dir = out / each.name / systems[model]
             options |= {"preset": preset, "reuse": True, "started": started}
-            train_track(model, each, model_dir, **options)
+            start = init if model == "pretrained" else None
+            train_track(model, each, model_dir, init=start, **options)
             if is_main_process():
                 split = "test" if each.has("test") else "dev"
                 ending = ".txt" if split == "test" else ".dev.txt"
+                if not is_constrained(task, model_dir):  # A submission's name declares this.
+                    ending = f".unconstrained{ending}"
                 file = out / "submissions" / f"{systems[model]}_{each.name}{ending}"
                 translate = baselines.load(model_dir).translate
                 write_lines(file, line_by_line(translate, each.source_text(split).texts))

@@ -42,7 +42,7 @@ class Checkpoint:
         if folder := self._folder:
             files = [path for path in sorted(folder.rglob("*")) if path.suffix in _MODEL_FILES]
             return digest(_file_hash(path, path.stat().st_mtime_ns) for path in files)[:12]
-        return snapshot.name[:12] if (snapshot := self._snapshot) else ""
+        return snapshot.name if (snapshot := self._snapshot) else ""
 
     @property
     def licence(self) -> str:
@@ -139,6 +139,10 @@ class Checkpoint:
             return (
                 f"The model '{self.name}' could not be downloaded ({answer} from the Hub). Check "
                 "the connection and `hf auth whoami`, or copy the model here and name its folder."
+            )
+        if "trust_remote_code" in str(error):
+            return (
+                f"The model '{self.name}' needs its own code, which mtkit never runs. Name another."
             )
         return f"The model '{self.name}' did not load: {problem}. Check its files, or name another."
 

@@ -84,7 +84,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(model, train, tmp_path, monk
         "subword_dropout": 0.1,
         "device": "cpu",
     }
-    monkeypatch.setattr("mtkit.baselines.neural.trainer._CHECKPOINT_SECONDS", 3600)
+    monkeypatch.setattr("mtkit.baselines.neural.loop._CHECKPOINT_SECONDS", 3600)
     unbroken = train(tmp_path / "unbroken", model, **settings)
     step, taken = Optimizer.step, []
 

@@ -171,10 +171,10 @@ def test_a_model_from_the_hub_gives_its_revision_and_licence(mock_hub):
     assert get_metric(name).model_info() == ("open/encoder", "", "") and not mock_hub
     score = scorer.score(HYPOTHESES)[name]
     assert score.score == pytest.approx(scored(BERTSCORE).score)
-    assert f"|model:open/encoder|revision:{COMMIT[:12]}|layer:2|" in score.signature
+    assert f"|model:open/encoder|revision:{COMMIT}|layer:2|" in score.signature
     assert scorer.signatures[name] == score.signature
     mock_hub.clear()
-    assert get_metric(name).model_info() == ("open/encoder", COMMIT[:12], "cc-by-nc-4.0")
+    assert get_metric(name).model_info() == ("open/encoder", COMMIT, "cc-by-nc-4.0")
     assert scored("bertscore:open/encoder#3").score != score.score
     assert not mock_hub
 
