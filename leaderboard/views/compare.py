@@ -54,7 +54,9 @@ def page(task: Task, caller: Caller) -> None:
     scored = [entry for entry in board.entries if board.metric in entry.scores]
     scored.sort(key=lambda entry: entry.rank is None)
     if len(scored) < 2:
-        markup.empty("Nothing to compare yet", "It takes two runs in this track.")
+        markup.empty(
+            "Nothing to compare yet", f"It takes two runs with a {board.lead.title} score."
+        )
         return
     with controls:
         first, second = _choose_runs(scored)
