@@ -182,12 +182,20 @@ def test_replies_match_openapi(site, published):
     if published:
         site.set_rule('show_scores = "published"', 'show_scores = "live"')
         site.publish()
+    site.set_rule('registration = "closed"', 'registration = "approval"')
+    forms = {
+        ("teams", "post"): {"data": {"name": "egret", "email": "a@example.org"}},
+        ("teams/approve", "post"): {"data": {"name": "egret"}},
+    }
+    operations = [
+        (path, *each) for path, item in document["paths"].items() for each in item.items()
+    ]
     seen = set()
     for name in None, "heron", "chair":
-        for path, item in document["paths"].items():
-            ((method, operation),) = item.items()
-            route = path[1:].format(run=1, track="en-ur", number=1)
-            reply = site.submit(name) if route == "runs" else site.call(name, route, method)
+        for path, method, operation in operations:
+            route = path[1:].format(run=1, track="en-ur", number=1, change="approve")
+            form = forms.get((route, method), {})
+            reply = site.submit(name) if route == "runs" else site.call(name, route, method, **form)
             status = str(reply.status_code) if reply.is_success else "default"
             described = operation["responses"][status]
             if "$ref" in described:
@@ -195,5 +203,5 @@ def test_replies_match_openapi(site, published):
             content = described["content"][reply.headers["content-type"].partition(";")[0]]
             if reply.headers["content-type"] == "application/json":
                 validate(reply.json(), content["schema"] | {"components": document["components"]})
-            seen |= {path} if reply.is_success else set()
-    assert seen == set(document["paths"])
+            seen |= {(path, method)} if reply.is_success else set()
+    assert seen == {each[:2] for each in operations}
