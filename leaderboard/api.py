@@ -198,8 +198,8 @@ async def _submit(turns: Turns, scoring: CapacityLimiter, call: Call) -> Respons
 
 async def _sign_up(call: Call) -> Response:
     SIGN_UPS.count_address(call.request.client and call.request.client.host)
-    said = await _team_fields(call, "name", "email")
-    made = await to_thread.run_sync(sign_up, call.task, *said)
+    name, email = await _team_fields(call, "name", "email")
+    made = await to_thread.run_sync(sign_up, call.task, name, email)
     return JSONResponse(asdict(made), 201)
 
 
@@ -211,8 +211,8 @@ async def _change_team(call: Call) -> Response:
     call.caller.require("organizer")
     change = _one_of("change", call.request.path_params["change"], ["approve", "rename", "remove"])
     if change == "rename":
-        said = await _team_fields(call, "name", "new_name")
-        await to_thread.run_sync(roster.rename, call.task, call.caller, *said)
+        name, new_name = await _team_fields(call, "name", "new_name")
+        await to_thread.run_sync(roster.rename, call.task, call.caller, name, new_name)
     else:
         do = approve if change == "approve" else roster.remove
         await to_thread.run_sync(do, call.task, call.caller, await _team_fields(call, "name"))

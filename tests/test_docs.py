@@ -93,7 +93,7 @@ def test_an_organizer_and_a_participant_follow_their_guides(data, cli, tmp_path)
                 follow("participants.md", home, stack, server.url, token)
             elif program == "mtkit":
                 printed = cli(*arguments, cwd=folder, env={"MTKIT_TOKEN": token}).stdout
-                if "--from" in arguments:
+                if "--from" in arguments and "-o" in arguments:
                     token = next(csv.DictReader(read_lines(folder / arguments[-1])))["Token"]
                 if arguments[:2] == ["results", url]:
                     assert "egret" in printed

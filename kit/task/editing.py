@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, time
-from functools import reduce
 from typing import Any
 
 from ..base.atomic import write_text
@@ -19,7 +18,9 @@ Edit = Callable[[Task], str]  # the new text of the file, given the task as it t
 
 def setting(rules: Rules, key: str) -> Value:
     """The value of a dotted key, as an organizer would type it."""
-    value: Any = reduce(lambda part, name: getattr(part, name, None), key.split("."), rules)
+    value: Any = rules
+    for name in key.split("."):
+        value = getattr(value, name, None)
     if key == "timezone":
         return rules.zone_name
     if isinstance(value, datetime):
@@ -32,7 +33,9 @@ def setting(rules: Rules, key: str) -> Value:
 
 def with_settings(changes: Mapping[str, Value], task: Task) -> str:
     """An `Edit` of these dotted keys alone, so it undoes no other organizer's."""
-    nested = {tuple(key.split(".")): {} if new is True else new for key, new in changes.items()}
+    nested: dict[tuple[str, ...], object] = {
+        tuple(key.split(".")): {} if new is True else new for key, new in changes.items()
+    }
     return rewritten(task.folder / RULES_FILE, nested)
 
 

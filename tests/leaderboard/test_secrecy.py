@@ -135,6 +135,10 @@ def test_a_broken_task_shows_its_path_only_to_the_organizer(site):
 
     with site.visitor("heron") as load:
         site.set_rule("[scoring]", "[scoring")
+        for seen in load("team"), site.call(None, "status").text:
+            assert "en-bn" in seen
+            assert str(site.folder) not in seen
+        (site.folder / "task.toml").unlink()
         for seen in load(""), site.call(None, "status").text:
             assert "The server has a problem" in seen
             assert str(site.folder) not in seen
