@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from ..base.errors import InputError
 from .documents import Document, Layout, SourceText
-from .text import fit_lines, read_lines
+from .text import read_bytes
 
 # What WMT's tools write for a missing reference, and how its first line marks a test set.
 NO_REFERENCE = "NO TRANSLATION AVAILABLE"
@@ -53,15 +53,22 @@ def blank_missing(references: list[str]) -> list[str]:
 
 def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[Document]:
     """WMT's `.docs` file, for segments with these ids. One that is blank is given its number."""
+    from .table import heading, sheets  # Opening a task needs no tables.
+
     fix = "Write a domain, a tab and a document's id for each line of the source."
-    lines = fit_lines(path, read_lines(path), test_name, len(segments), fix)
+    sheet = sheets(str(path), read_bytes(path))[0]
+    header = (row.line for row in sheet.header_rows if heading(row.cell(0)) == "domain")
+    rows = list(sheet.rows(below=next(header, 0)))
+    if len(rows) != len(segments):
+        raise InputError(
+            f"{path} has {len(rows):,} rows, but {test_name} has {len(segments):,}. {fix}"
+        )
     documents: dict[str, Document] = {}
     done = 0
-    for fields, group in groupby(tuple(map(str.strip, line.strip().split("\t"))) for line in lines):
-        place = f"{path}, line {done + 1}"
-        if len(fields) != 2:
-            raise InputError(f"{place}: this is not two fields with a tab between them. {fix}")
-        domain, id = fields
+    for (domain, id), group in groupby(rows, lambda row: (row.cell(0), row.cell(1))):
+        place = f"{path}, line {rows[done].line}"
+        if not id:
+            raise InputError(f"{place}: there is no document's id. {fix}")
         if id in documents:
             raise InputError(
                 f"{place}: document '{id}' came before. Keep its lines together, in one domain."

@@ -83,11 +83,18 @@ def test_no_documents_are_needed_to_leave_lines_unscored(files, missing):
         mtkit.add_track("other", "bn-en", test="test")
 
 
+def test_a_documents_file_may_come_from_a_spreadsheet(track, files):
+    rows = ('"{}";"{}"\r'.format(*line.split("\t")) for line in DOCUMENTS)
+    (files / "docs.csv").write_text("\n".join(["\ufeffDomain;Document", "", *rows]), "utf-8")
+    again = mtkit.add_track("again", "bn-en", test="test", documents="docs.csv").track
+    assert again.test_set() == track.test_set()
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["domain\tid", *DOCUMENTS], "402 lines, but test has 401"),
-        ([line.replace("\t", " ") for line in DOCUMENTS], "line 1: this is not two fields"),
+        (DOCUMENTS[1:], "400 rows, but test has 401"),
+        ([line.replace("\t", " ") for line in DOCUMENTS], "line 1: there is no document's id"),
         ([*DOCUMENTS[:-1], "news\tdoc-0"], "line 401: document 'doc-0' came before"),
     ],
 )

@@ -153,10 +153,8 @@ def order_doubt(run: Part, is_retrieved: Callable[[list[str], list[str]], bool])
 
 def plain_shift(suite: Part) -> str | None:
     """A shift in a test suite, whose sentences are so alike that many can fit the wrong source."""
-    if len(suite.lines) < _SLIP_TO_END_EVIDENCE:
-        return None
     shift = _Pairings(suite.lines, suite.sources).first_shift(near_only=True, misfit_only=True)
-    return shift and shift.described(suite.numbers)
+    return shift.described(suite.numbers) if shift else None
 
 
 def follows_instead(lines: list[str], others: list[str], sources: list[str]) -> bool:
