@@ -1,6 +1,6 @@
 """The leaderboard under load, on loopback, with WMT23 Chinese-English and live scores.
 
-    MTKIT_TEST_DATA=… python benchmarks/load.py [upload] [minute] [rush] [crash] [pages]
+    MTKIT_TEST_DATA=… python benchmarks/load.py [upload] [minute] [rush] [crash] [pages] [teams]
 
 The clients share the machine with the server. It exits non-zero if a run is lost or over quota.
 """
@@ -141,7 +141,7 @@ def deadline(window, crash=False):
         sys.exit(1)
 
 
-def fill(task, total):
+def fill(task, total, teams=TEAMS):
     """Copies of the real systems' rows, with statistics only for each team's ranked, last run."""
     columns = "track, phase, file_name, sha256, description, baseline, doubts, source_hash"
     with writing(task) as database:
@@ -152,10 +152,10 @@ def fill(task, total):
                 "SELECT :run, :team, :run % 4 > 0, "
                 "strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now', :run || ' minutes'), "
                 f"{columns} FROM runs WHERE id = :model",
-                copy | {"team": ensure_team(database, TEAMS[run % len(TEAMS)])},
+                copy | {"team": ensure_team(database, teams[run % len(teams)])},
             )
             tables = {"scores": "metric, signature, basis, score, partial_score"}
-            tables |= {"statistics": "metric, array"} if run > total - len(TEAMS) else {}
+            tables |= {"statistics": "metric, array"} if run > total - len(teams) else {}
             for table, kept in tables.items():
                 database.execute(
                     f"INSERT INTO {table} SELECT :run, {kept} FROM {table} WHERE run_id = :model",
@@ -182,6 +182,24 @@ def pages():
                         times.append(seconds(load, address))
                 print(f"  /{address:26} {times[0]:.2f} s  {statistics.median(times[1:]):.2f} s")
             in_chromium(server.url)
+
+
+def many_teams():
+    """A ranking of 1,000 teams, as one of them after another sends a run."""
+    task, tokens = fresh_task("teams")
+    for team, lines in zip(TEAMS, SYSTEMS, strict=False):
+        submit(task, ORGANIZER, as_upload(lines, team=team))
+    fill(task, len(SYSTEMS) + 1000, [f"team {number}" for number in range(1000)])
+    with writing(task) as database:  # Else the copies, dated ahead, would stay primary.
+        database.execute("UPDATE runs SET received_at = (SELECT min(received_at) FROM runs)")
+    with Server(task.folder, WORK / "log") as server, visitor(server.url) as load:
+        load("leaderboard")
+        times = []
+        for seed, team in enumerate(TEAMS[:5]):
+            Client(server.url, tokens[team]).submit(as_upload(blend(seed)))
+            times.append(seconds(load, "leaderboard"))
+        print(f"1,000 teams, the page after a new run: {spread(times)}")
+        print(f"  by a metric not yet asked for: {seconds(load, 'leaderboard?metric=BLEU'):.2f} s")
 
 
 def in_chromium(url):
@@ -221,6 +239,7 @@ if __name__ == "__main__":
         "rush": lambda: deadline(10),
         "crash": lambda: deadline(10, crash=True),
         "pages": pages,
+        "teams": many_teams,
     }
     for part in chosen(parts):
         part()

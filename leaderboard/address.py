@@ -179,8 +179,7 @@ def _bound(
     """The options that make a widget show `value`, and write its changes to the address."""
     view, key = _view(), f"address-{name}"
     view.under[name] = under
-    if key not in st.session_state or st.session_state[key] != value:
-        st.session_state[key] = value
+    st.session_state[key] = value
 
     def change() -> None:
         for other, parent in view.under.items():

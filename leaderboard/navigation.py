@@ -52,6 +52,8 @@ def main(folder: Path) -> None:
         with address.page(page.url_path), actions.page(), markup.problems_shown(caller):
             _warn_of_slip(task, caller)
             page.run()
+        if task.rules.contact:
+            st.html(markup.pieces("overview").contact(task.rules))
 
 
 def _warn_of_slip(task: Task, caller: Caller) -> None:

@@ -25,6 +25,12 @@ def own_runs(task: Task, caller: Caller) -> list[Run]:
         return select_runs(database, team_id=caller.team_id)
 
 
+def open_phases(task: Task) -> list[tuple[Track, str]]:
+    """Where teams can submit now, with test sets first."""
+    every = [(track, phase) for phase in reversed(PHASES) for track in task.tracks]
+    return [each for each in every if access.takes_runs(task, *each)]
+
+
 def status(task: Task, caller: Caller) -> dict[str, Any]:
     rules = task.rules
     return {

@@ -63,24 +63,34 @@ def compare(
     samples = check_test(test, samples, seed)
     scoring = get_metric(metric)
     stacked = _stacked(list(statistics), scoring.name)
-    totals = stacked.sum(axis=0, dtype=np.float64)
-    scores = np.asarray(scoring.reduce(totals))
-    draws = _weighted_sums(stacked, _draw_with_replacement, samples, seed)
-    resampled = np.concatenate([scoring.reduce(sums) for sums in draws])
-    resampled = np.where(np.isnan(resampled), scores, resampled)  # It drew no scored segment.
-    if test == "bootstrap":
-        as_large = _bootstrap_counts(scores, resampled)
-    else:
+    found, as_large = _resampled(stacked, scoring, samples, seed), None
+    if test == "randomization":
         swapped = np.concatenate(list(_weighted_sums(stacked, _draw_swaps, samples, seed)))
-        as_large = _randomization_counts(scoring, totals, swapped)
+        as_large = _randomization_counts(scoring, stacked.sum(axis=0, dtype=np.float64), swapped)
+    return compare_resampled(found, scoring, len(stacked), as_large)
+
+
+def resample(statistics: Iterable[np.ndarray], metric: Metric) -> np.ndarray:
+    """The costly half of `compare`, at its defaults. A system's row depends on no other system."""
+    stacked = _stacked(list(statistics), metric.name)
+    return _resampled(stacked, metric, DEFAULT_SAMPLES["bootstrap"], DEFAULT_SEED)
+
+
+def compare_resampled(
+    rows: np.ndarray, metric: Metric, segments: int, as_large: np.ndarray | None = None
+) -> Comparison:
+    """The other half, from the rows of `resample`. `as_large` holds another test's counts."""
+    scores, resampled, samples = rows[:, 0], rows[:, 1:].T, rows.shape[1] - 1
+    if as_large is None:
+        as_large = _bootstrap_counts(scores, resampled)
     p_values = (as_large + as_large.T + 1) / (samples + 1)
     np.fill_diagonal(p_values, 1)
     # Even winning every segment happens this often by chance. The bootstrap cannot see that: all
     # its samples of a single segment agree.
-    p_values = p_values.clip(min=2 * 0.5 ** len(stacked))
+    p_values = p_values.clip(min=2 * 0.5**segments)
 
     intervals = np.quantile(resampled, [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2], axis=0)
-    merit = scores if scoring.higher_is_better else -scores
+    merit = scores if metric.higher_is_better else -scores
     return Comparison(scores, intervals.T, p_values, *rank_ranges(merit, p_values), resampled)
 
 
@@ -148,6 +158,14 @@ def _stacked(systems: list[Result | np.ndarray], metric: str) -> np.ndarray:
     limit = 2**24 / len(arrays[0])
     counts = all(np.abs(each).max() < limit and (each == np.rint(each)).all() for each in arrays)
     return np.stack(arrays, axis=1, dtype=np.float32 if counts else np.float64)
+
+
+def _resampled(stacked: np.ndarray, metric: Metric, samples: int, seed: int) -> np.ndarray:
+    """[systems, 1 + samples]: the score, and then that of each bootstrap sample."""
+    scores = metric.reduce(stacked.sum(axis=0, dtype=np.float64))
+    draws = _weighted_sums(stacked, _draw_with_replacement, samples, seed)
+    rows = np.vstack([scores, *map(metric.reduce, draws)])
+    return np.where(np.isnan(rows), scores, rows).T  # NaN: it drew no scored segment.
 
 
 def _draw_with_replacement(random: np.random.Generator, samples: int, segments: int) -> np.ndarray:

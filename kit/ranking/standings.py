@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mtkit.metrics.derived import AutoRank
 from mtkit.metrics.registry import metric_key
-from mtkit.metrics.significance import Place, places
+from mtkit.metrics.significance import Place
 
 from ..base.errors import some, unknown
 from ..formats.display.table import Cell, Column, Table
@@ -25,6 +23,7 @@ from ..task.metrics import RankedMetric, place_columns, ranked_metric
 from ..task.rules import AUTORANK, HUMAN
 from ..task.scoring import TrackScorer, track_jobs
 from ..task.teams import ORGANIZER, Caller, name_key
+from .places import tested
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -161,7 +160,9 @@ def standings(
 
     notes = [note for origin in origins.values() for note in origin.notes]
     if partial:
-        notes.append(f"Scores are on {len(scorer.part):,} segments, a part of the test set.")
+        notes.append(
+            f"Scores in {track.name} are on {len(scorer.part):,} segments, a part of the test set."
+        )
     lead = metrics[asked]
     if absent := [metrics[name].title for name in lead.stored if name not in origins]:
         lead, awaited = (
@@ -176,7 +177,7 @@ def standings(
     ranked = tuple(run for run in runs if run.primary and lead.name in scores[run])
     part = tuple(scorer.part.tolist()) if partial else None
     stored = tuple(origins[name] for name in lead.stored)
-    found, p_values = _tested(task.folder.resolve(), ranked, lead, stored, part)
+    found, p_values = tested(task.folder.resolve(), ranked, lead, stored, part)
     entries = [
         Entry(run, scores[run], pending.get(run, ()), **vars(found.get(run.id, Place())))
         for run in runs
@@ -230,20 +231,3 @@ def visible_human_scores(task: Task, track: Track, caller: Caller) -> list[Origi
     may_see = caller.is_organizer or access.scores_published(task, track)
     origin = human_origin(task, track) if may_see else None
     return [origin] if origin else []
-
-
-@lru_cache(maxsize=128)
-def _tested(
-    folder: Path,
-    runs: tuple[Run, ...],
-    metric: RankedMetric,
-    origins: tuple[Origin, ...],
-    part: tuple[int, ...] | None,
-) -> tuple[dict[int, Place], np.ndarray]:
-    """Places by run id, and p-values. Origins change with the scores, so this cannot age."""
-    if not runs:
-        return {}, np.ones((0, 0))
-    statistics = stored_statistics(Task.open(folder), runs, *origins)
-    comparison = metric.compare([each[list(part)] for each in statistics] if part else statistics)
-    found = zip((run.id for run in runs), places(comparison, metric.sign), strict=True)
-    return dict(found), comparison.p_values

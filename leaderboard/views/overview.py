@@ -12,12 +12,13 @@ from mtkit.store.runs import Run
 from mtkit.task import Task, Track, access
 from mtkit.task.metrics import model_table, ranked_metric
 from mtkit.task.rules import PHASES
+from mtkit.task.sign_up import why_closed
 from mtkit.task.teams import PUBLIC, Caller
 
 from .. import address, markup
 from ..markup import pieces
 from ..rankings import overall
-from ..status import listed_runs
+from ..status import listed_runs, open_phases
 from .controls import keep_fresh, page_of, site_address, warn_if_unpublished
 
 
@@ -46,8 +47,7 @@ def page(task: Task, caller: Caller) -> None:
     with st.grid(4 if len(task.tracks) % 4 == 0 else min(len(task.tracks), 3)):
         for track in task.tracks:
             _track(task, track, [run for run in runs if run.track == track.name])
-    markup.section("Take part")
-    st.html(pieces("overview").steps(site_address(), task.tracks[0]))
+    _take_part(task)
     if models := model_table(task):
         markup.section("Models", "These metrics run a pretrained model, under its own licence.")
         markup.table(models)
@@ -93,6 +93,15 @@ def time_left(span: timedelta) -> str:
     if hours >= 48:
         return f"{hours // 24} days {hours % 24} h"
     return f"{hours} h {minutes} min" if hours else f"{minutes} min" if minutes else "< 1 min"
+
+
+def _take_part(task: Task) -> None:
+    """By the example of a track that takes runs now, if any does."""
+    track, phase = next(iter(open_phases(task)), (task.tracks[0], None))
+    has_test = access.may_read_sources(task, PUBLIC) and track.has("test")
+    markup.section("Take part")
+    state = phase, has_test, not why_closed(task)
+    st.html(pieces("overview").steps(site_address(), track, *state, task.rules))
 
 
 def _overall(task: Task, caller: Caller) -> None:

@@ -15,14 +15,13 @@ from mtkit.submissions.choices import own_run
 from mtkit.submissions.intake import Receipt, Upload, submit
 from mtkit.submissions.quota import Quota, remaining
 from mtkit.task import Task, Track, access
-from mtkit.task.rules import PHASES
 from mtkit.task.teams import Caller
 
 from .. import actions, markup, visit
 from ..limits import UPLOADS
 from ..markup import pieces
 from ..problems import worded
-from ..status import own_runs
+from ..status import open_phases, own_runs
 from . import run_list
 from .controls import choose_file, has_tracks, keep_fresh
 from .overview import phase_cards
@@ -38,9 +37,7 @@ def page(task: Task, caller: Caller) -> None:
         return
     targets: Targets = {
         f"{track_title(track)} ({track.name}), {phase} set": (track, phase)
-        for track in task.tracks
-        for phase in reversed(PHASES)
-        if access.takes_runs(task, track, phase)
+        for track, phase in open_phases(task)
     }
     left, right = st.columns([2, 3], gap="large")
     with left:

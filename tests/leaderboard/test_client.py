@@ -28,6 +28,21 @@ def submit_to(url, token, upload):
         return client.submit(upload)
 
 
+def test_a_run_is_described_from_the_command_line(site, tmp_path):
+    def command(*words):
+        environment = os.environ | {"MTKIT_TOKEN": site.tokens["heron"]}
+        line = [sys.executable, "-m", "mtkit", *map(str, words)]
+        return subprocess.run(line, env=environment, capture_output=True, text=True, check=False)
+
+    (run := tmp_path / "run.en-ur.txt").write_bytes(site.translation())
+    command("submit", run, "--to", site.url, "--base-model", "NLLB", "--data-used", "Samanantar")
+    describe = "submission", "describe", site.url, 13
+    assert "--paper" in command(*describe, "--paper", "example.org").stderr
+    done = command(*describe, "--parameters", "1.3 billion", "--data-used", "")
+    assert "Base model: NLLB\n  Parameters: 1.3B\n  Data used: -" in done.stdout
+    assert site.call("ibis", "runs/13/description", "POST", data={"paper": ""}).status_code == 404
+
+
 @pytest.fixture
 def pauses(monkeypatch):
     taken = []

@@ -175,6 +175,17 @@ def test_the_overview_says_where_the_phase_stands(site, setting, words):
         assert words in load("")
 
 
+def test_the_overview_explains_the_phase_that_is_open_and_whom_to_ask(site):
+    with site.visitor() as load:
+        assert "The test phase is open." in (page := load("")) and "--phase" not in page
+        site.set_rule("[phases.test]\n", "[phases.dev]\n[phases.test]\nopens = 2999-01-01\n")
+        site.set_rule('description = ""', 'description = ""\ncontact = "mt@example.org"')
+        page = load("")
+    for words in "The dev phase is open.", "--phase dev", "en-ur/dev.en", "pip install":
+        assert words in page
+    assert 'Ask the organizers (<a href="mailto:mt@example.org">' in page
+
+
 def test_time_left_is_rounded_down():
     spans = {59: "< 1 min", 119: "1 min", 172_799: "47 h 59 min", 180_000: "2 days 2 h"}
     assert {seconds: time_left(timedelta(seconds=seconds)) for seconds in spans} == spans

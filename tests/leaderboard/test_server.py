@@ -157,13 +157,20 @@ def behind_nginx(request, server, tmp_path):
 
 def test_the_documented_nginx_carries_pages_and_uploads(site, behind_nginx, browse, tmp_path):
     origin = behind_nginx.removesuffix("/mytask")
-    page = browse(f"{behind_nginx}/"[len(origin) + 1 :], url=origin, ignore_https_errors=True)
+    page = browse(
+        f"{behind_nginx}/overview"[len(origin) + 1 :], url=origin, ignore_https_errors=True
+    )
     expect(page.locator(".steps pre").last).to_contain_text(re.compile(rf"--to {behind_nginx}\s*$"))
     page.get_by_role("link", name="Sign in").click()
     page.get_by_label("Token").fill(site.tokens["heron"])
     page.get_by_role("button", name="Sign in").click()
     site.upload(page, site.translation())
     expect(page.get_by_text("Accepted as run 13.")).to_be_visible()
+    site.go(page, "Leaderboard")
+    site.choose(page, "Track", "en-ta")
+    expect(page).to_have_url(f"{behind_nginx}/leaderboard?track=en-ta&metric=chrF%2B%2B")
+    page.go_back()
+    expect(page.get_by_role("heading", name="English → Urdu")).to_be_visible()
     assert [each["secure"] for each in page.context.cookies() if each["httpOnly"]] == [True]
 
     trusting = ssl.create_default_context(cafile=tmp_path / "fullchain.pem")

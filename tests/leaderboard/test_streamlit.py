@@ -59,6 +59,7 @@ def test_the_empty_page_is_open_and_the_rest_is_not(site):
 
 def test_every_element_that_the_stylesheet_names_exists():
     names = set(re.findall(r'data-testid="(\w+)"', source("leaderboard/style.css")))
+    names |= set(re.findall(r'data-testid="(\w+)"', source("leaderboard/views/controls.jinja")))
     scripts = "".join(
         path.read_text("utf-8")
         for path in (files("streamlit") / "static" / "static" / "js").iterdir()

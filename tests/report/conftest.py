@@ -85,6 +85,7 @@ def original(tmp_path_factory):
                 insist=True,
                 baseline=team == TEAMS[-1],
                 description="A model & 5% more. " * 8 if number == 1 else None,
+                paper="https://example.org/2027.wmt-1.12_a~b/" if number == 1 else None,
                 received_at=datetime(2025, 3, 1, tzinfo=UTC) + timedelta(days=number),
             )
             submit(task, ORGANIZER, upload)

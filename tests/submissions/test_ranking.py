@@ -44,6 +44,19 @@ def test_primary_runs_are_ranked_and_ties_look_like_ties(contest, metric):
     assert all(e.interval[0] < e.scores[metric] < e.interval[1] for e in entries[1:])
 
 
+@pytest.mark.parametrize("metric", ["chrf++", "meteor"])
+def test_a_ranking_that_grows_run_by_run_is_the_one_computed_at_once(contest, metric):
+    for seed, team in enumerate(["stork", "egret", "crane", "stork"]):
+        contest.enter(team, 0.3, seed)
+        board = standings(contest.task, contest.track, metric=metric)
+    runs = [entry.run for entry in board.ranked]
+    whole = mtkit.compare(
+        access.statistics(contest.task, contest.track, ORGANIZER, runs, metric), metric
+    )
+    assert np.array_equal(board.p_values, whole.p_values) and len(set(whole.p_values.flat)) > 2
+    assert np.allclose([entry.interval for entry in board.ranked], whole.intervals)
+
+
 def test_filters_rank_what_is_left(contest):
     contest.enter("heron", 0.1, constrained=False)
     contest.enter("egret", 0.3)
