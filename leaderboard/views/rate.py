@@ -1,10 +1,9 @@
 """The raters' page. Its script loads and saves over HTTP, where every request gets a reply.
 
 Streamlit's own connection drops what is sent while it is down, and a new session forgets what was
-on the screen. So nothing is kept in the session: the address names the item, and so does an answer.
+on the screen. So the address names the item, and so does each answer.
 """
 
-import secrets
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -47,7 +46,8 @@ def page(task: Task, caller: Caller) -> None:
     script, style = (source(f"leaderboard/views/rate.{suffix}") for suffix in ("js", "css"))
     mount = st.components.v2.component("rate", js=script, css=style, isolate_styles=False)
     # New data makes the script look at the address again, which the menu may have changed.
-    mount(key="rate", data=secrets.token_hex(4))
+    visits = st.session_state["rate-visits"] = st.session_state.get("rate-visits", 0) + 1
+    mount(key="rate", data=visits)
 
 
 def routes(folder: Path) -> list[Route]:
