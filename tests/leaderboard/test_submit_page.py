@@ -81,6 +81,27 @@ def test_a_file_that_fails_is_not_replaced_by_the_one_before(site, browse, tmp_p
     expect(page.get_by_text("Accepted as run 13. last.txt")).to_be_visible()
 
 
+def test_the_countdown_goes_on_and_a_reconnection_keeps_the_form(site, browse):
+    site.set_phase("closes = 2999-01-01")
+    page = browse("api/v1/status", "heron")
+    page.clock.install()
+    page.add_init_script("WebSocket = class extends WebSocket { opened = (window.socket = this) }")
+    page.goto(f"{site.url}/team")
+    site.choose(page, "Track", "(en-ur), test")
+    site.attach(page, "run.txt", site.translation())
+    page.get_by_label("Description").fill("kept")
+    with page.expect_websocket():
+        page.evaluate("socket.close()")
+    expect(button(page, "Check and submit")).to_be_enabled()
+    page.wait_for_selector("[data-test-script-state=notRunning]")
+    site.set_rule("2999-01-01", "2998-01-01")
+    page.clock.fast_forward(31_000)
+    expect(page.get_by_text("Deadline: 2998")).to_be_visible(timeout=20_000)
+    button(page, "Check and submit").dblclick()
+    expect(page.get_by_text("Accepted as run 13.")).to_be_visible()
+    assert stored(site)[13]["description"] == "kept"
+
+
 def test_a_description_is_saved_across_a_restart_and_shown_as_text(site, browse, harness, tmp_path):
     with harness.Server(site.folder, tmp_path / "log") as first:
         page = browse("team", "heron", url=first.url)

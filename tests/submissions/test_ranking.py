@@ -11,6 +11,7 @@ from mtkit.base.refusals import NotAllowed, PhaseClosed
 from mtkit.formats.display.table import FORMATS
 from mtkit.formats.text import write_lines
 from mtkit.human.simulation import simulate_round
+from mtkit.metrics import compare
 from mtkit.ranking.overall import overall
 from mtkit.ranking.results import results
 from mtkit.ranking.standings import standings
@@ -50,9 +51,7 @@ def test_a_ranking_that_grows_run_by_run_is_the_one_computed_at_once(contest, me
         contest.enter(team, 0.3, seed)
         board = standings(contest.task, contest.track, metric=metric)
     runs = [entry.run for entry in board.ranked]
-    whole = mtkit.compare(
-        access.statistics(contest.task, contest.track, ORGANIZER, runs, metric), metric
-    )
+    whole = compare(access.statistics(contest.task, contest.track, ORGANIZER, runs, metric), metric)
     assert np.array_equal(board.p_values, whole.p_values) and len(set(whole.p_values.flat)) > 2
     assert np.allclose([entry.interval for entry in board.ranked], whole.intervals)
 
