@@ -10,27 +10,27 @@ from mtkit.base.errors import InputError, unknown
 from .tokenizers import CHARACTERS, CHINESE, MTEVAL_13A, Step, Steps, sacrebleu_tokenizer
 
 _OWN = {"none": (), "13a": (MTEVAL_13A,), "char": (CHARACTERS,), "zh": (CHINESE,)}
-_MODELS = ("flores101", "flores200", "spBLEU-1K")
-_NAMES = {name.lower(): name for name in (*_OWN, "intl", "ja-mecab", "ko-mecab", *_MODELS)}
+MODELS = ("flores101", "flores200", "spBLEU-1K")
+NAMES = {name.lower(): name for name in (*_OWN, "intl", "ja-mecab", "ko-mecab", *MODELS)}
 
 
 @cache
 def named_tokenizer(name: str) -> Steps:
     """The steps that give sacreBLEU's very tokens."""
-    if name.lower() not in _NAMES:
+    if name.lower() not in NAMES:
         if not Path(name).is_file():
-            error = unknown("tokenizer", name, _NAMES.values())
+            error = unknown("tokenizer", name, NAMES.values())
             raise InputError(f"{error} Or name the file of a SentencePiece model.")
         return (_pieces("spm", _load(name)),)
-    if (name := _NAMES[name.lower()]) in _OWN:
+    if (name := NAMES[name.lower()]) in _OWN:
         return _OWN[name]
     try:
         tokenizer = sacrebleu_tokenizer(name)
     except (OSError, RuntimeError) as error:
-        fix = "If it cannot be downloaded, name the file of its model." if name in _MODELS else ""
+        fix = "If it cannot be downloaded, name the file of its model." if name in MODELS else ""
         problem = " ".join(str(error).split()).rstrip(".")
         raise InputError(f"sacreBLEU could not load '{name}': {problem}. {fix}".strip()) from None
-    if name in _MODELS:
+    if name in MODELS:
         return (_pieces(name, tokenizer.sp),)
     return (Step(tokenizer.signature(), lambda segment: tokenizer(segment.rstrip()), False),)
 

@@ -182,7 +182,7 @@ def _add_floor(
         result.near_examples.append(example)
 
     references = [side.lines.tolist() for side in corpus.references]
-    settings = task.rules.scoring.settings(track.target_language)
+    settings = task.rules.scoring_of(track.name).settings(track.target_language)
     scorer = Scorer(references, settings=settings, metrics=FLOOR_METRICS)
     for name, score in scorer.score(hypotheses).scores.items():
         result.nearest[name] = score.score

@@ -55,7 +55,7 @@ def build_demo(folder: Path, minutes: float, say: Callable[[str], None] = print)
         say(f"{work} {model}" + (f" for {60 * budget:.0f} s" if budget and not is_done else ""))
         options: dict[str, Any] = {"minutes": budget, "overwrite": not is_done, "submit": True}
         [done] = run_baselines([model], task, folder / "runs", track=TRACK, **options)
-        metric = task.rules.scoring.automatic_metric
+        metric = task.rules.scoring_of(TRACK).automatic_metric
         if done.receipt and (score := done.receipt.scores.get(metric)) is not None:
             seconds = time.monotonic() - started
             say(f"  translated, submitted and scored: {metric} {score:.1f} ({seconds:.0f} s)")

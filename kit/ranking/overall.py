@@ -34,6 +34,7 @@ class Overall:
     teams: list[TeamMean]
     rule: str
     notes: list[str]
+    group: str = ""
 
     @property
     def metric(self) -> str:
@@ -62,22 +63,25 @@ class Overall:
             ]
             for team in self.teams
         ]
-        return Table(columns, rows, [self.rule, *self.notes], "Overall")
+        return Table(columns, rows, [self.rule, *self.notes], self.group or "Overall")
 
 
-def overall(task: Task, caller: Caller = ORGANIZER) -> Overall | None:
-    """The mean of the ranking metric over tracks, or `None` while any track's scores are hidden."""
-    return combine(
-        task, [standings(task, track, caller, primary_only=True) for track in task.tracks]
-    )
+def overall(task: Task, caller: Caller = ORGANIZER, group: str = "") -> Overall | None:
+    """The mean of the ranking metric over all tracks, or a group's. `None` while any is hidden."""
+    tracks = map(task.track, task.rules.groups[group]) if group else task.tracks
+    boards = [standings(task, track, caller, primary_only=True) for track in dict.fromkeys(tracks)]
+    return combine(task, boards, group)
 
 
-def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
+def combine(task: Task, tracks: Sequence[Standings], group: str = "") -> Overall | None:
     """Tracks that nobody entered are left out: they would only scale every mean."""
+    tracks = [each for each in tracks if not group or each.track.name in task.rules.groups[group]]
     tracks = [each for each in tracks if any(entry.run.primary for entry in each.entries)]
     if len({each.visibility for each in tracks}) != 1 or not all(each.ranked for each in tracks):
         return None
-    lead, notes = _common_metric(task, tracks)
+    if not (common := _common_metric(task, tracks)):
+        return None
+    lead, notes = common
     metric, sign = lead.name, lead.sign
     scores: dict[str, dict[str, float]] = {}
     baselines, unscored, skipped = set(), set(), {}
@@ -119,26 +123,30 @@ def combine(task: Task, tracks: Sequence[Standings]) -> Overall | None:
         teams,
         f"The mean {lead.title} of each team's primary runs. {rule}",
         notes,
+        group,
     )
 
 
-def _common_metric(task: Task, tracks: Sequence[Standings]) -> tuple[RankedMetric, list[str]]:
-    """One scale for all tracks, and its notes. Tracks that differ share an automatic metric."""
+def _common_metric(
+    task: Task, tracks: Sequence[Standings]
+) -> tuple[RankedMetric, list[str]] | None:
+    """One scale for all tracks, and its notes. Tracks that differ need an automatic metric."""
     # ESA's scores run from 0 to 100, and those of other rounds are z-scores.
-    is_mixed = len({"|score:z|" in each.signatures.get(each.metric, "") for each in tracks}) > 1
-    if len({each.metric for each in tracks}) == 1 and not is_mixed:
+    scales = {(t.lead.stored, "|score:z|" in t.signatures.get(t.metric, "")) for t in tracks}
+    if len(scales) == 1:
         return tracks[0].lead, list(dict.fromkeys(note for each in tracks for note in each.notes))
-    scoring = task.rules.scoring_of(*(each.track.name for each in tracks))
+    names = [each.track.name for each in tracks]
+    if not (scoring := task.rules.scoring_of(*names)).metrics:
+        return None
     lead, wanted = (
         ranked_metric(n, scoring) for n in (scoring.automatic_metric, scoring.ranked_by)
     )
     lacking = [each.track.name for each in tracks if each.metric != wanted.name]
+    order = f"the order is by {lead.title}."
+    if len({task.rules.tracks[name].ranking_metric for name in names}) > 1:
+        return lead, [f"The tracks are ranked by different metrics, so {order}"]
     if not lacking:
-        return lead, [
-            f"The tracks' human scores are on different scales, so the order is by {lead.title}."
-        ]
-    note = (
-        f"Until there are {'human' if wanted.name == HUMAN else wanted.title} scores for "
-        f"{', '.join(lacking)} too, the order is by {lead.title}."
-    )
+        return lead, [f"The tracks' human scores are on different scales, so {order}"]
+    awaited = "human" if wanted.name == HUMAN else wanted.title
+    note = f"Until there are {awaited} scores for {', '.join(lacking)} too, {order}"
     return lead, [note] if lead != wanted and len(lacking) < len(tracks) else []

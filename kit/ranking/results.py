@@ -1,10 +1,12 @@
 """A task's results as one document, in any output format."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ..base.errors import InputError
 from ..formats.display.table import Table, stack
 from ..task import Task
 from ..task.teams import ORGANIZER, Caller
@@ -19,6 +21,12 @@ if TYPE_CHECKING:
 class Results:
     tracks: list[Standings]
     overall: Overall | None
+    groups: Sequence[Overall] = ()
+
+    @property
+    def overalls(self) -> list[Overall]:
+        """The ranking across all tracks, and then each group's."""
+        return [each for each in (self.overall, *self.groups) if each]
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -34,6 +42,7 @@ class Results:
                 for each in self.tracks
             ],
             "overall": self.overall and self.overall.to_json(),
+            "groups": {each.group: each.to_json() for each in self.groups},
         }
 
     def frame(self) -> "pd.DataFrame":
@@ -48,8 +57,7 @@ class Results:
             each.table() if each.entries else replace(each.table(), notes=["No runs yet."])
             for each in self.tracks
         ]
-        if self.overall:
-            tables.append(self.overall.table())
+        tables += [each.table() for each in self.overalls]
         return "\n".join(table.render(format) for table in tables)
 
     def _one_table(self) -> Table:
@@ -64,6 +72,7 @@ def results(
     track: str | None = None,
     *,
     caller: Caller = ORGANIZER,
+    group: str | None = None,
     metric: str | None = None,
     primary_only: bool = False,
     constrained_only: bool = False,
@@ -72,9 +81,15 @@ def results(
     """Every run that the caller may see: test runs ranked, then any practice runs."""
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
+    groups = [task.rules.group(group)] if group else [] if track else list(task.rules.groups)
+    if group and track:
+        raise InputError("Give `track=` or `group=`, not both.")
+    tracks = [each for each in tracks if not group or each.name in task.rules.groups[groups[0]]]
     filters: dict[str, Any] = {"primary_only": primary_only, "constrained_only": constrained_only}
     filters |= {"caller": caller, "metric": metric, "withdrawn": withdrawn}
     tested = [standings(task, each, **filters) for each in tracks]
     practice = [standings(task, each, phase="dev", **filters) for each in tracks]
     practice = [each for each in practice if each.entries]
-    return Results(tested + practice, combine(task, tested) if len(tracks) > 1 else None)
+    overall = combine(task, tested) if len(tracks) > 1 and not group else None
+    ranked = [each for name in groups if (each := combine(task, tested, name))]
+    return Results(tested + practice, overall, ranked)

@@ -36,10 +36,16 @@ def findings(task: Task) -> Document:
         f"{counted(len(runs), 'test run')} to {counted(len(tracks), 'track')}."
     )
     sections = [_data(task), _participation(task, everything.tracks)]
-    if everything.overall:
-        table = _select(everything.overall.table())
-        overall = Exhibit("overall", "The ranking across tracks.", table)
-        sections.append(Section("overall", "Overall ranking", "", [overall]))
+    overalls = [
+        Exhibit(
+            f"overall-{number}" if each.group else "overall",
+            f"The ranking across {f'the tracks of {each.group}' if each.group else 'tracks'}.",
+            _select(each.table()),
+        )
+        for number, each in enumerate(everything.overalls, not everything.overall)
+    ]
+    if overalls:
+        sections.append(Section("overall", "Overall ranking", "", overalls))
     sections += [_track(task, each) for each in tracks]
     return Document(task.rules.name, summary, sections)
 

@@ -29,6 +29,7 @@ _MAX_FILES = 1000
 class BundledTrack(Languages):
     """`part` indexes the segments to report on, where that is not all of them."""
 
+    scoring: Scoring
     signatures: dict[str, str]
     part: list[int] | None
 
@@ -96,7 +97,7 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
     scorer = Scorer(
         test.scored.references,
         source=test.scored.lines,
-        settings=settings.scoring.settings(track.target_language),
+        settings=bundled.scoring.settings(track.target_language),
     )
     if scorer.signatures != bundled.signatures:
         raise InputError(

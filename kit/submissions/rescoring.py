@@ -166,13 +166,14 @@ def _copied_scores(task: Task, copy: Task, runs: list[Run]) -> list[Run]:
 def verify(task: Task | Path | str, track: str | None = None) -> Verification:
     """Compare the stored scores of the primary runs with the reference libraries' own."""
     task = Task.open(task)
-    systems = []
+    systems, metrics = [], []
     for each in task.chosen_tracks(track):
         if not (runs := primary_runs(task, each.name)):
             continue
         scorer = TrackScorer.of(task, each, "test")
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
+        metrics += scorer.rules.metrics
         for run in runs:
             lines = scorer.test.scored_only(stored_segments(task, run))
             fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
@@ -180,4 +181,4 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
             systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
     if not systems:
         raise InputError(f"{task.folder} has no ranked scores to verify. Submit a run first.")
-    return Verification(systems, task.rules.scoring.metrics)
+    return Verification(systems, tuple(dict.fromkeys(metrics)))

@@ -56,12 +56,32 @@ def _ranking_metric(value: Any) -> str | tuple[str, ...]:
     return (first, *others) if others else first
 
 
+def _known_metrics(names: tuple[str, ...]) -> tuple[str, ...]:
+    for name in names:
+        if name not in DEFAULT_METRICS:  # These are spared the time that loading takes.
+            get_metric(name)
+    return tuple(dict.fromkeys(names))
+
+
+def _known_tokenizer(name: str) -> str:
+    """Not a model's file, which participants and Codabench would lack."""
+    from mtkit.metrics.named_tokenizers import NAMES
+
+    if name not in NAMES:
+        raise unknown("tokenizer", name, NAMES.values())
+    return NAMES[name]
+
+
 RankingMetric = Annotated[str | tuple[str, ...], BeforeValidator(_ranking_metric)]
+_Metrics = Annotated[tuple[_Metric, ...], Field(min_length=1), AfterValidator(_known_metrics)]
+_Recipe = Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE]
+_Tokenizer = Annotated[_Name, AfterValidator(_known_tokenizer)]
 _EMAIL = re.compile(r"[^\s@:,;<>?]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,8}")
 # In place of pydantic's words, where those name a Python type.
 _FIXES = {
     "int_type": "Write a whole number, without quotes",
     "tuple_type": 'Write a list, like ["bleu", "chrf"]',
+    "list_type": "Write a list, in [brackets]",
     "model_type": "This is a section. Put its name in [brackets], with its settings below",
 }
 
@@ -124,33 +144,31 @@ class _Section(BaseModel):
 
 
 class _KeyError(ValueError):
-    def __init__(self, key: str, message: str) -> None:
+    def __init__(self, key: str, message: str, within: Sequence[str] = ()) -> None:
         super().__init__(message)
-        self.key = key
+        self.keys = [*within, key]
 
 
 class Scoring(_Section):
-    recipe: Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE] = "standard"
-    metrics: tuple[_Metric, ...] = Field(tuple(DEFAULT_METRICS), min_length=1)
+    recipe: _Recipe = "standard"
+    metrics: _Metrics = tuple(DEFAULT_METRICS)
+    tokenize: _Tokenizer | None = None
     lowercase: bool = False
     meteor_synonyms: bool = False
     imported: dict[str, Annotated[Literal["higher", "lower"], _FOLD_CASE]] = {}
     ranking_metric: RankingMetric = "chrf++"
+    domains: Annotated[Literal["pooled", "macro"], _FOLD_CASE] = "pooled"
     skipped_tracks: Annotated[Literal["zero", "unranked"], _FOLD_CASE] = "zero"
     show_scores: Annotated[Literal["published", "live", "partial"], _FOLD_CASE] = "published"
     partial_share: float = Field(0.3, gt=0, lt=1)
     _usual_metric: str = "chrf++"
 
-    @field_validator("metrics")
-    @classmethod
-    def _known_metrics(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        for name in names:
-            if name not in DEFAULT_METRICS:  # These are spared the time that loading takes.
-                get_metric(name)
-        return tuple(dict.fromkeys(names))
-
     @model_validator(mode="after")
-    def _ranks_by_known_metrics(self) -> Self:
+    def _checked(self) -> Self:
+        self.check_metrics()
+        return self
+
+    def check_metrics(self, *section: str) -> None:
         taken = [*self.metrics, HUMAN, AUTORANK]
         for title in self.imported:
             if metric_key(title) in taken:
@@ -160,8 +178,7 @@ class Scoring(_Section):
             if name not in taken or name == AUTORANK:
                 error = unknown("ranking metric", name, [*self.metrics, *self.imports, HUMAN])
                 fix = "To rank by scores from elsewhere, first run `mtkit task import-scores`."
-                raise _KeyError("ranking_metric", f"{error} {fix}")
-        return self
+                raise _KeyError("ranking_metric", f"{error} {fix}", section)
 
     @property
     def imports(self) -> dict[str, str]:
@@ -195,7 +212,8 @@ class Scoring(_Section):
 
     def settings(self, language: str) -> Settings:
         """What a scorer needs for a track into that language."""
-        return Settings(language, self.metrics, self.recipe, self.lowercase, self.meteor_synonyms)
+        options = self.recipe, self.lowercase, self.meteor_synonyms, self.tokenize
+        return Settings(language, self.metrics, *options)
 
     @property
     def automatic_metric(self) -> str:
@@ -243,6 +261,19 @@ class Languages(_Section):
     target: _Code
 
 
+class TrackRules(Languages):
+    """What a track sets here takes the place of the same key in `[scoring]`."""
+
+    metrics: _Metrics | None = None
+    ranking_metric: RankingMetric | None = None
+    recipe: _Recipe | None = None
+    tokenize: _Tokenizer | None = None
+
+    @property
+    def scoring(self) -> dict[str, Any]:
+        return {key: value for key, value in self if value and key not in Languages.model_fields}
+
+
 class Rules(_Section):
     format: int = FORMAT
     name: str = Field(min_length=1, max_length=200)
@@ -253,7 +284,19 @@ class Rules(_Section):
     allowed_models: list[str] = []
     scoring: Scoring = Scoring()
     phases: Phases = Phases()
-    tracks: dict[Annotated[_Name, Field(pattern=r"^[a-z][a-z0-9_-]*$")], Languages] = {}
+    tracks: dict[Annotated[_Name, Field(pattern=r"^[a-z][a-z0-9_-]*$")], TrackRules] = {}
+    groups: dict[str, Annotated[list[_Name], Field(min_length=1)]] = {}
+
+    @model_validator(mode="after")
+    def _tracks_fit(self) -> Self:
+        for name, track in self.tracks.items():
+            if track.scoring:
+                self.scoring_of(name).check_metrics("tracks", name)
+        for group, names in self.groups.items():
+            for name in set(names) - self.tracks.keys():
+                error = unknown("track", name, self.tracks)
+                raise _KeyError(group, f"{error} Add a track before its group.", ["groups"])
+        return self
 
     @field_validator("timezone")
     @classmethod
@@ -281,18 +324,32 @@ class Rules(_Section):
         return "AoE" if self.timezone == "Etc/GMT+12" else self.timezone
 
     def scoring_of(self, *tracks: str) -> Scoring:
-        """The scoring of these tracks together, or of all.
+        """The scoring of a track. Of several, or all: what they agree on, over `[scoring]`.
 
-        Where a target has no spaces, chrF takes the place of chrF++, whose words would be whole
-        clauses, unless the rules name a ranking metric.
+        Several have only the metrics that they share, which may be none. Where a target has no
+        spaces, chrF takes the place of chrF++, whose words would be whole clauses, unless the
+        rules name a ranking metric.
         """
-        targets = (self.tracks[name].target for name in tracks or self.tracks)
-        if "chrf" not in self.scoring.metrics or not any(map(is_unspaced, targets)):
+        if not (chosen := [self.tracks[name] for name in tracks or self.tracks]):
             return self.scoring
-        is_named = "ranking_metric" in self.scoring.model_fields_set
-        scoring = self.scoring.model_copy(update={} if is_named else {"ranking_metric": "chrf"})
-        scoring._usual_metric = "chrf"
+        first, *others = own = [track.scoring for track in chosen]
+        agreed = {key: first[key] for key in first if all(o.get(key) == first[key] for o in others)}
+        lists = [each.get("metrics", self.scoring.metrics) for each in own]
+        agreed["metrics"] = tuple(name for name in lists[0] if all(name in each for each in lists))
+        scoring = self.scoring.model_copy(update=agreed)
+        if "chrf" in scoring.metrics and any(is_unspaced(track.target) for track in chosen):
+            if "ranking_metric" not in scoring.model_fields_set:
+                scoring = scoring.model_copy(update={"ranking_metric": "chrf"})
+            scoring._usual_metric = "chrf"
         return scoring
+
+    def group(self, name: str) -> str:
+        """A group's name as the rules spell it."""
+        if not (found := [each for each in self.groups if each.casefold() == name.casefold()]):
+            if not self.groups:
+                raise InputError("This task has no groups of tracks. Leave out `group=`.")
+            raise unknown("group", name, self.groups)
+        return name if name in found else found[0]
 
     def allows_model(self, name: str) -> bool:
         """Whether a constrained run may start from this pretrained model, at any revision."""
@@ -326,7 +383,7 @@ def parse_rules(path: Path, lines: Sequence[str]) -> Rules:
         cause = first.get("ctx", {}).get("error")
         keys = [key for key in first["loc"] if isinstance(key, str)]
         if isinstance(cause, _KeyError):
-            keys.append(cause.key)
+            keys += cause.keys
         line = _line_of(keys, lines)
         place = f"{path}, line {line}" if line else str(path)
         message = str(cause or _FIXES.get(first["type"], first["msg"])).rstrip(".")

@@ -87,7 +87,7 @@ def export_codabench(
         "overview.md": _overview(task, tracks, settings, hidden),
         "terms.md": "Submit only your own system's output. Use the data as its cards allow.\n",
         f"reference_data/{SETTINGS_FILE}": settings.model_dump_json(),
-        **program_files(settings.scoring),
+        **program_files([each.scoring for each in settings.tracks.values()]),
     }
     for each in tracks:
         for path in (each.source_path(split), each.ids_path(split), *each.reference_paths(split)):
@@ -108,17 +108,19 @@ def export_codabench(
 def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> Settings:
     scoring = task.rules.scoring_of(*(track.name for track in shown))
     if not scoring.quick_metrics:
-        raise InputError("Codabench computes no slow metric. Add a quick one, such as chrf++.")
+        raise InputError(
+            "Codabench computes no slow metric. Give all tracks a quick one, such as chrf++."
+        )
     metric = scoring.automatic_metric
-    scoring = scoring.model_copy(
-        update={"metrics": scoring.quick_metrics, "ranking_metric": metric}
-    )
+    shared = {"metrics": scoring.quick_metrics, "ranking_metric": metric}
+    scoring = scoring.model_copy(update=shared)
     tracks = {}
     for track, visibility in shown.items():
         current = TrackScorer.of(task, track, split)
         tracks[track.name] = BundledTrack(
             source=track.source_language,
             target=track.target_language,
+            scoring=current.rules.model_copy(update=shared),
             signatures=current.scorer(scoring.metrics).signatures,
             part=current.part.tolist() if visibility == "partial" else None,
         )

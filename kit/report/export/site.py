@@ -37,7 +37,7 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
         "index.html": render(
             "report/export/site_index",
             phases=_phases(task),
-            overall=public.overall,
+            overalls=public.overalls,
             overall_table=overall_table,
             **shared,
         ),
