@@ -1,6 +1,7 @@
-"""Language codes, names and scripts, from the Unicode CLDR data that Babel ships."""
+"""Language codes, names and scripts, from Unicode's CLDR (in Babel) and the ISO 639-3 table."""
 
 import re
+import unicodedata
 from functools import cache
 from typing import Any
 
@@ -27,7 +28,7 @@ _RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syr
 _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}
 _SCRIPT_PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 # A language, then perhaps a script and a region: bn, ben_Beng, hi_IN, zh-Hant-TW.
-_TAG = re.compile(r"([a-z]{2,3})(?:[_-]([a-z]{4}))?(?:_([a-z]{2})|[_-]\d{3})?")
+_TAG = re.compile(r"([a-z]{2,3})(?:[_-]([a-z]{4}))?(?:(?:_|-(?=\d))([a-z]{2}|\d{3}))?")
 _PAIR_SEPARATOR = re.compile(r"(?i)\s*(?:-to-|\sto\s|->|→|[-–—/:])\s*|(?<=[a-z])2(?=[a-z])")
 
 
@@ -38,66 +39,131 @@ def _names() -> dict[str, str]:
     return {code: name for code, name in Locale("en").languages.items() if "_" not in code}
 
 
+def _cldr(table: Any) -> Any:
+    from babel.core import get_global
+
+    return get_global(table)
+
+
+def _folded(name: str) -> str:
+    """Without case, accents, spaces and any remark in brackets: `Kok Borok` is `kokborok`."""
+    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKD", name.lower()))
+
+
 @cache
 def _codes_by_name() -> dict[str, str]:
-    return {name.lower(): code for code, name in _names().items()} | _OTHER_NAMES
+    return {_folded(name): code for code, name in _names().items()} | _OTHER_NAMES
+
+
+@cache
+def _iso_names() -> dict[str, str]:
+    """All of ISO 639-3. It takes a while to load, so it is asked only for what CLDR lacks."""
+    from iso639 import ALL_LANGUAGES
+
+    return {each.part3: each.name for each in ALL_LANGUAGES if each.status == "A"}
 
 
 def _shortest(code: str) -> str:
     """The two-letter code for a three-letter one, where there is one."""
-    from babel.core import get_global
+    return code if len(code) == 2 else _cldr("language_aliases").get(code, code).split("_")[0]
 
-    return code if len(code) == 2 else get_global("language_aliases").get(code, code).split("_")[0]
+
+def is_code_or_name(text: str) -> bool:
+    """Whether the text has the form of a tag, or is the name of a widely known language."""
+    return bool(_parse_tag(text)) or _folded(text) in _codes_by_name()
+
+
+def is_widely_known(text: str) -> bool:
+    """Whether it means a language that CLDR has. Nearly any three letters are some ISO code."""
+    return is_code_or_name(text) and language_code(text) in _names()
 
 
 @cache
 def language_code(language: str) -> str:
     """The short code for a name or tag: `Bangla`, `ben`, `ben_Beng` and `bn` all give `bn`.
 
-    Any code of two or three letters is accepted, because CLDR lacks many small languages.
+    Any code of two or three letters is accepted, since tasks make up codes for unlisted varieties.
     """
-    text = language.strip().lower()
     if tag := _parse_tag(language):
         return _shortest(tag[1])
-    if text in _codes_by_name():
-        return _codes_by_name()[text]
+    if (name := _folded(language)) in _codes_by_name():
+        return _codes_by_name()[name]
+    codes = sorted(code for code, each in _iso_names().items() if _folded(each) == name)
+    if len(codes) == 1:
+        return _shortest(codes[0])
+    if codes:
+        choices = ", ".join(f"{code} for {_iso_names()[code]}" for code in codes)
+        raise InputError(f"Several languages are called '{language}'. Give a code: {choices}.")
     hint = str(unknown("language", language, _codes_by_name())).partition(" Choose from")[0]
     raise InputError(f"{hint} Give an ISO 639 code such as 'bn', or an English name.")
 
 
+def _variety_code(language: str) -> str:
+    """`language_code`, but Dari stays `prs`, which CLDR counts as one region's Persian."""
+    code = tag[1] if (tag := _parse_tag(language)) else language_code(language)
+    is_regional = re.search(r"_[A-Z]{2}$", _cldr("language_aliases").get(code, ""))
+    return code if is_regional else language_code(language)
+
+
 def language_tag(language: str) -> str:
-    """The short code, with any script that is not the language's usual one: `bn`, `ur_latn`."""
-    code, script = language_code(language), language_script(language)
-    return f"{code}_{script.lower()}" if script and script != language_script(code) else code
+    """The code, with a script or region that tells two forms apart: `bn`, `ur_latn`, `pt_br`.
+
+    It leaves out the usual script, and the one country where the language is official.
+    """
+    code, script, region = _variety_code(language), language_script(language), _region(language)
+    if region and _official_in(code) == [region]:
+        region = None
+    plain = "_".join(filter(None, (code, region))).lower()
+    if _parse_tag(plain) and script == language_script(plain):
+        return plain
+    return "_".join(filter(None, (code, script, region))).lower()
+
+
+def _official_in(code: str) -> list[str]:
+    return [
+        region
+        for region, spoken in _cldr("territory_languages").items()
+        if spoken.get(code, {}).get("official_status")
+    ]
 
 
 def names_language(text: str, language: str) -> bool:
-    """Whether `text` is a name or tag of that language, in its script or with none stated."""
-    try:
-        stated = _stated_script(text)
-        same_script = not stated or language_script(language) in (stated, None)
-        return same_script and language_code(text) == language_code(language)
-    except InputError:
-        return False
+    """Whether `text` is a name or tag of that language, and states no other script or region."""
+    if not is_code_or_name(text):
+        code = language_code(language)
+        return code not in _names() and _folded(text) == _folded(_iso_names().get(code, code))
+    script, regions = _stated_script(text), {_region(text), _region(language)} - {None}
+    return (
+        (not script or language_script(language) in (script, None))
+        and len(regions) < 2
+        and _variety_code(text) == _variety_code(language)
+    )
 
 
 def language_name(language: str) -> str:
-    """The English name, such as `Urdu` or `Urdu (Latin)`, or the code where CLDR has none."""
-    code, _, script = language_tag(language).partition("_")
-    if script and code in _names():
-        from babel import Locale
+    """The English name, such as `Urdu`, `Urdu (Latin)` or `Portuguese (Brazil)`, or the code."""
+    from babel import Locale
 
-        return f"{_names()[code]} ({Locale('en').scripts.get(script.title(), script.title())})"
-    return _names().get(code, language)
+    code, *rest = language_tag(language).split("_")
+    english = Locale("en")
+    name = _names().get(code) or _iso_names().get(code)
+    details = [
+        english.scripts.get(p.title()) or english.territories.get(p.upper(), p) for p in rest
+    ]
+    return language if not name else f"{name} ({', '.join(details)})" if details else name
 
 
 @cache
 def language_script(code: str) -> str | None:
-    """The ISO 15924 script that the tag names (`mni_Mtei`), or else the language's usual one."""
-    from babel.core import get_global
+    """The ISO 15924 script that the tag names (`mni_Mtei`), or else the usual one in its region."""
+    short, likely = language_code(code), _cldr("likely_subtags")
+    local = _cldr("language_aliases").get(_variety_code(code), f"{short}_{_region(code)}")
+    usual = likely.get(local) or likely.get(short)
+    return _stated_script(code) or (usual.split("_")[1] if usual else None)
 
-    likely = get_global("likely_subtags").get(language_code(code))
-    return _stated_script(code) or (likely.split("_")[1] if likely else None)
+
+def _region(language: str) -> str | None:
+    return tag[3].upper() if (tag := _parse_tag(language)) and tag[3] else None
 
 
 def script_letters(script: str | None) -> Any:
@@ -165,9 +231,7 @@ def _is_region(language: str, region: str) -> bool:
 
     English is spoken nearly everywhere, so `en-TA` means Tamil and not Tristan da Cunha.
     """
-    from babel.core import get_global
-
-    spoken = get_global("territory_languages").get(region.upper(), ())
+    spoken = _cldr("territory_languages").get(region.upper(), ())
     is_pair = language == "en" and region.lower() in _names()
     return not is_pair and any(name.partition("_")[0] == language for name in spoken)
 
@@ -177,7 +241,7 @@ def _parse_tag(text: str) -> re.Match[str] | None:
     text = text.strip()
     hyphenated = re.fullmatch(r"(([a-z]{2,3})(?:-[A-Z][a-z]{3})?)-([A-Z]{2})", text)
     if hyphenated and _is_region(hyphenated[2], hyphenated[3]):
-        text = hyphenated[1]
+        text = f"{hyphenated[1]}_{hyphenated[3]}"
     if not (tag := _TAG.fullmatch(text.lower())):
         return None
     language, script, region = tag.groups()

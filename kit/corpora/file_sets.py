@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import NoReturn
 
@@ -21,7 +22,9 @@ _ENDING = re.compile(
     r"(?:\.txt|\.sgml?)?(?:\.gz)?",
     re.IGNORECASE,
 )
-_SPLIT_NAMES = {"train": ("train",), "dev": ("dev", "valid"), "test": ("test",)}
+# FLORES puts the language first: `eng_Latn.devtest`, or `devtest/eng_Latn.parquet`.
+_LANGUAGE_FIRST = re.compile(r"(?P<folder>.*/)?(?P<language>\w+)\.(?P<rest>\w+)(?:\.gz)?")
+_SPLIT_NAMES = {"train": "train", "dev": "dev(?!test)|valid", "test": "test"}
 
 
 @dataclass(frozen=True)
@@ -128,12 +131,12 @@ def _only_set(
     files: dict[str, File], languages: tuple[str, str], split: str, place: str
 ) -> list[File]:
     """The one corpus in a folder or a zip, or else the one that is named for the split."""
-    sets = _sets(files, files, languages, place)
+    sets = _sets(files, files, languages, place) or _language_first(files, languages)
     sets = sets or [[file] for name, file in files.items() if _may_be_corpus(name)]
     named = [
         found
         for found in sets
-        if any(word in Path(found[0].name).name.lower() for word in _SPLIT_NAMES[split])
+        if re.search(_SPLIT_NAMES[split], found[0].name.removeprefix(place).lower())
     ]
     for choice in (sets, named):
         if len(choice) == 1:
@@ -142,6 +145,17 @@ def _only_set(
         f"{place} holds {'several corpora' if sets else 'no corpus'} for {'-'.join(languages)}. "
         f"Name one, as in {place}/PREFIX. It has: {', '.join(list(files)[:12]) or 'no files'}."
     )
+
+
+def _language_first(files: dict[str, File], languages: tuple[str, str]) -> list[list[File]]:
+    """Each pair of files that are named for the two languages, and are otherwise named alike."""
+    sides: dict[tuple[str, str], list[list[File]]] = {}
+    for name, file in files.items():
+        if match := _LANGUAGE_FIRST.fullmatch(name):
+            found = sides.setdefault((match["folder"], match["rest"]), [[], []])
+            for side, language in zip(found, languages, strict=True):
+                side += [file] if names_language(match["language"], language) else []
+    return [list(pair) for found in sides.values() for pair in product(*found)]
 
 
 def _may_be_corpus(name: str) -> bool:

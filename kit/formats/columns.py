@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..base.errors import InputError
-from ..base.languages import language_name, language_script, script_letters
+from ..base.languages import is_code_or_name, language_name, language_script, script_letters
 from .documents import Role
 from .headings import ID_COLUMNS, Meaning, meaning
 from .table import Row, Sheet, find_header, heading, named_places
@@ -40,6 +40,7 @@ def text_column(name: str, sheets: Sequence[Sheet], role: Role, language: str) -
         for sheet in sheets
         for row in sheet.header_rows
         if (places := _text_places(row, role, language))
+        and not any(_holds_labels(sheet, place, row) for place in places)
     ]
     if not headed:
         return _without_header(name, sheets, role)
@@ -50,6 +51,13 @@ def text_column(name: str, sheets: Sequence[Sheet], role: Role, language: str) -
             f"be the {'source' if role == 'src' else 'translation'}. Keep one of those columns."
         )
     return found
+
+
+def _holds_labels(sheet: Sheet, place: int, header: Row = _NO_HEADER) -> bool:
+    """Whether a column names each row's language, so that its first cell looks like a heading."""
+    cells = [row.cell(place) for row in sheet.sample if row.line > header.line]
+    repeats = len({header.cell(place), *cells}) <= len(cells)
+    return sheet.width > 2 and repeats and all(map(is_code_or_name, cells))
 
 
 def _meanings(row: Row, languages: tuple[str, str]) -> dict[int, Meaning]:
@@ -136,7 +144,8 @@ def _by_header(sheets: Sequence[Sheet], languages: tuple[str, str]) -> Columns |
     for sheet in sheets:
         found = None
         for row in sheet.header_rows:
-            if places := _corpus_places(row, languages):
+            places = _corpus_places(row, languages)
+            if places and not any(_holds_labels(sheet, place, row) for place in places):
                 found = Columns(sheet, row, places)  # Of a header in two rows, the lower counts.
             elif found:
                 break
@@ -187,7 +196,8 @@ def _by_script(sheet: Sheet, languages: tuple[str, str]) -> Columns:
     for place in range(sheet.width):
         cells = [row.cell(place) for row in rows]
         # An id or a number is one word with a digit in it.
-        if 2 * sum(not re.search(r"^\S*\d\S*$|^$", cell) for cell in cells) > len(cells):
+        has_text = 2 * sum(not re.search(r"^\S*\d\S*$|^$", cell) for cell in cells) > len(cells)
+        if has_text and not _holds_labels(sheet, place):
             fits[place] = [_is_written_in(" ".join(cells), language) for language in languages]
     places = sorted(list(fits)[:2], key=lambda place: fits[place][1])
     if [fits[place] for place in places] != [[True, False], [False, True]]:

@@ -4,12 +4,12 @@ import re
 from typing import Literal
 
 from ..base.errors import InputError
-from . import table
+from . import table, tmx
 from .archive import is_zip, suffix_of
 
 Format = Literal["text", "table", "xml", "sgml", "jsonl"]
 
-_BY_SUFFIX: dict[str, Format] = dict.fromkeys(table.SUFFIXES, "table")
+_BY_SUFFIX: dict[str, Format] = dict.fromkeys((*table.SUFFIXES, ".parquet", ".tmx"), "table")
 _BY_SUFFIX |= {".xml": "xml", ".sgm": "sgml", ".sgml": "sgml", ".jsonl": "jsonl", ".json": "jsonl"}
 _FOREIGN = {
     rb"%PDF-": "a PDF",
@@ -36,6 +36,8 @@ def detect(name: str, data: bytes) -> Format:
     if is_zip(data):
         if b"xl/workbook." not in data:
             raise InputError(f"{name} is an Office document, but not a workbook. {fix}")
+        return "table"
+    if table.is_parquet(data) or tmx.is_tmx(data):
         return "table"
     if head.startswith(b"<") and re.search(rb"<(?:src|ref|tst)set[\s>]", head, re.IGNORECASE):
         return "sgml"

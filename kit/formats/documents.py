@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 from ..base.errors import InputError
-from ..base.languages import language_code, names_language
+from ..base.languages import is_code_or_name, names_language
 from ..base.versions import read_json
 
 # Format 2 added `unscored` and `breaks`.
@@ -70,14 +70,12 @@ class Version:
 
 @lru_cache(maxsize=256)
 def may_be(tag: str, language: str) -> bool:
-    """False only if the tag names another language or script. Files often say `any`, or nothing."""
-    code, *rest = re.split("[-_]", tag.strip().lower())
-    script = [part for part in rest[:1] if len(part) == 4]
-    try:
-        language_code(code), language_code(language)
-    except InputError:
+    """False only if the tag names another language or variety. Files often say `any`."""
+    tag = re.sub(r"[-_](\w\w)$", lambda end: f"_{end[1].upper()}", tag.strip().lower())
+    code = re.split("[-_]", tag)[0]
+    if code in ("any", "und", "un") or not (is_code_or_name(code) and is_code_or_name(language)):
         return True
-    return code in ("any", "und", "un") or names_language("_".join([code, *script]), language)
+    return names_language(tag if is_code_or_name(tag) else code, language)
 
 
 def stated_pair(document_id: str) -> str:

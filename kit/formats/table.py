@@ -1,4 +1,4 @@
-"""Tables as people save them: TSV, CSV and xlsx, with any separator, title and empty rows."""
+"""Tables as people save them: TSV, CSV, xlsx, Parquet and TMX, with any title and empty rows."""
 
 import csv
 import io
@@ -6,13 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from ..base.atomic import write_text
 from ..base.errors import InputError, over_limit
-from . import delimited
+from . import delimited, tmx
 from .archive import MAX_UNPACKED_BYTES, is_zip
 from .delimited import MAX_COLUMNS, Rows
 from .text import require_few_lines
@@ -123,6 +124,10 @@ def heading(text: str) -> str:
     return re.sub(r"[\W_]+", "", text.casefold())
 
 
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1\x15")  # The mark, and the start of the first page's header.
+
+
 def sheets(
     name: str,
     data: bytes,
@@ -137,6 +142,12 @@ def sheets(
 
         readings = workbook.readings(name, data, limit, max_rows, merged)
         found = [Sheet(name, read, max_rows, is_text=False) for read in readings]
+    elif is_parquet(data):
+        from .parquet import read_rows
+
+        found = [Sheet(name, partial(read_rows, name, data, limit, max_rows), max_rows, False)]
+    elif tmx.is_tmx(data):
+        found = [Sheet(name, tmx.reading(name, data), max_rows, is_text=False)]
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in an old Office format. Save it as xlsx or as CSV UTF-8.")
     else:

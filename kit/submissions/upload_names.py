@@ -3,14 +3,13 @@
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import pairwise
 from pathlib import PurePath, PurePosixPath
 
 import regex
 
 from ..base.errors import InputError
-from ..base.languages import language_code, language_name
+from ..base.languages import is_widely_known, language_name, language_tag, names_language
 from ..task import Track
 from ..task.teams import name_key
 
@@ -130,21 +129,16 @@ def _without_filler(text: str) -> str:
     return text.strip(_EDGES)
 
 
-@lru_cache(maxsize=4096)  # A miss is slow, since its error looks for the nearest name.
-def _code(word: str) -> str | None:
-    try:
-        return language_code(word) if word.isalpha() and len(word) > 1 else None
-    except InputError:
-        return None
-
-
 def _language(word: str, own: set[str]) -> str | None:
-    code = _code(word.lower())
-    return code if code and (code in own or language_name(code) != code) else None
+    """The code of one of the task's own languages, or of a widely known one."""
+    if not word.isalpha():
+        return None
+    known = language_tag(word.lower()) if is_widely_known(word.lower()) else None
+    return known or next((code for code in sorted(own) if names_language(word, code)), None)
 
 
 def _bare(pair: tuple[str, str]) -> tuple[str, str]:
-    """Without the scripts that a track such as `en-ur_latn` names."""
+    """Without the scripts and regions that a track such as `en-ur_latn` names."""
     return pair[0].partition("_")[0], pair[1].partition("_")[0]
 
 

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count, takewhile
@@ -181,12 +181,21 @@ class Task:
             raise InputError(f"Name a track with `track=`. Choose from: {', '.join(tracks)}.")
         if name.lower() in tracks:
             return tracks[name.lower()]
-        from ..base.languages import parse_pair
+        from ..base.languages import language_script, names_language, parse_pair
 
-        try:
-            return tracks["-".join(parse_pair(name)).lower()]
-        except (InputError, KeyError):
-            raise unknown("track", name, tracks) from None
+        with suppress(InputError):
+            pair = parse_pair(name)
+            if "-".join(pair) in tracks:
+                return tracks["-".join(pair)]
+            fitting = [  # `en-bn_BD` finds `en-bn`, and `en-pt` the only Portuguese track.
+                track
+                for track in self.tracks
+                if all(map(names_language, pair, track.languages))
+                and language_script(pair[1]) == language_script(track.target_language)
+            ]
+            if len(fitting) == 1:
+                return fitting[0]
+        raise unknown("track", name, tracks)
 
     def chosen_tracks(self, name: str | None) -> list[Track]:
         """The named track, or all of them."""

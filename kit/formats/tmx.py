@@ -1,0 +1,87 @@
+"""TMX translation memories as rows of text: a row for each unit, a column for each language."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from xml.parsers import expat
+
+from ..base.errors import InputError, over_limit
+from .delimited import MAX_COLUMNS, Rows
+
+MAX_DEPTH = 32
+
+# These hold the formatting codes of the document that was translated.
+_CODES = frozenset({"bpt", "ept", "it", "ph", "ut"})
+_CHUNK_BYTES = 2**20
+
+
+def is_tmx(data: bytes) -> bool:
+    """Translation tools often save UTF-16, in which every other byte of a tag is zero."""
+    head = data[:4096].replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff \t\r\n")
+    return bool(re.match(rb"(?s)(?:<\?.*?\?>\s*|<!.*?>\s*)*+<tmx[\s>]", head))
+
+
+def reading(name: str, data: bytes) -> Callable[[], Rows]:
+    languages: dict[str, None] = {}
+    for _, texts in _units(name, data):
+        languages.update(dict.fromkeys(texts))
+        if len(languages) > MAX_COLUMNS:
+            raise over_limit(name, f"{MAX_COLUMNS:,} languages")
+    return partial(_rows, name, data, list(languages))
+
+
+def _rows(name: str, data: bytes, languages: list[str]) -> Rows:
+    yield 1, list(map(_usual_case, languages))
+    for line, texts in _units(name, data):
+        yield max(line, 2), ["".join(texts.get(language, ())) for language in languages]
+
+
+def _usual_case(tag: str) -> str:
+    """`en-US`, which tools also write as `EN-US` and `en-us`."""
+    code, *rest = re.split("[-_]", tag)
+    return "-".join([code, *(part.title() if len(part) == 4 else part.upper() for part in rest)])
+
+
+def _units(name: str, data: bytes) -> Iterator[tuple[int, dict[str, list[str]]]]:
+    """Each unit's line, and the pieces of its text in each language."""
+    parser = expat.ParserCreate()
+    units: list[tuple[int, dict[str, list[str]]]] = []
+    open_tags: list[str] = []
+    pieces: list[str] = []
+
+    def error(problem: str) -> InputError:
+        return InputError(f"{name}, line {parser.CurrentLineNumber}: {problem}")
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal pieces
+        open_tags.append(tag)
+        if len(open_tags) > MAX_DEPTH:
+            raise error(f"elements are nested deeper than the limit of {MAX_DEPTH}.")
+        if tag == "tu":
+            units.append((parser.CurrentLineNumber, {}))
+        elif tag == "tuv" and units:
+            language = (attributes.get("xml:lang") or attributes.get("lang", "")).lower()
+            # Of two translations into one language, the first counts.
+            pieces = []
+            units[-1][1].setdefault(language, pieces)
+
+    def characters(text: str) -> None:
+        if "seg" in open_tags and _CODES.isdisjoint(open_tags):
+            pieces.append(text)
+
+    def refuse_declarations(*declaration: object) -> None:
+        raise error("entities and a DTD are not read. Remove the <!DOCTYPE>.")
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
+    parser.EndElementHandler = lambda tag: open_tags.pop()
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declarations
+    parser.SkippedEntityHandler = refuse_declarations
+    try:
+        for first in range(0, len(data), _CHUNK_BYTES):
+            parser.Parse(data[first : first + _CHUNK_BYTES], first + _CHUNK_BYTES >= len(data))
+            yield from units[:-1]  # The last may go on in the next chunk.
+            del units[:-1]
+    except (expat.ExpatError, LookupError) as fault:
+        raise error(f"this is not well-formed XML ({fault}). Export it again.") from None
+    yield from units
