@@ -147,10 +147,11 @@ def language_name(language: str) -> str:
     code, *rest = language_tag(language).split("_")
     english = Locale("en")
     name = _names().get(code) or _iso_names().get(code)
-    details = [
-        english.scripts.get(p.title()) or english.territories.get(p.upper(), p) for p in rest
-    ]
-    return language if not name else f"{name} ({', '.join(details)})" if details else name
+    details = ", ".join(
+        english.scripts.get(part.title()) or english.territories.get(part.upper(), part)
+        for part in rest
+    )
+    return f"{name} ({details})" if name and details else name or language
 
 
 @cache
@@ -163,7 +164,10 @@ def language_script(code: str) -> str | None:
 
 
 def _region(language: str) -> str | None:
-    return tag[3].upper() if (tag := _parse_tag(language)) and tag[3] else None
+    """None for one that does not exist, as in mBART's `en_XX`."""
+    region = tag[3].upper() if (tag := _parse_tag(language)) and tag[3] else ""
+    exists = region and (region.isdecimal() or region in _cldr("territory_languages"))
+    return region if exists else None
 
 
 def script_letters(script: str | None) -> Any:

@@ -44,6 +44,10 @@ def add(
         str | None,
         Option(metavar="FILE", help="For each test line: its domain, a tab, its document's id."),
     ] = None,
+    mono: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Text in the target language alone. Repeatable."),
+    ] = None,
     columns: Annotated[
         str, Option(metavar="SOURCE,TARGET", help="A table's columns, by name or number from 1.")
     ] = "",
@@ -84,12 +88,14 @@ def add(
     """Add a language pair to a task, cleaned and without leaks.
 
     DATA is a prefix (train for train.bn and train.en, perhaps .gz), files joined by commas (the
-    source, then each reference), a TSV, CSV or xlsx table, WMT XML, SGML or JSONL, or an OPUS zip.
+    source, then each reference), a TSV, CSV, xlsx or Parquet table, TMX, WMT XML, SGML or JSONL,
+    an OPUS zip, or a FLORES folder.
 
     mtkit task add mytask bn-en --train data/train --dev data/dev --test data/test
     """
     options: dict[str, Any] = context.params | {
         "train": train or (),
+        "mono": mono or (),
         "columns": [column.strip() for column in columns.split(",")] if columns else (),
         "keep": [rule for rules in keep or () for rule in rules.split(",")],
     }

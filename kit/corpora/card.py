@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..base.languages import language_name, language_script
 from ..formats.display.table import Cell, Column, Table, escape_markdown, plain
 from ..task import Track
-from .corpus import SPLITS
+from .corpus import MONO, PUBLIC_SPLITS, SPLITS
 from .record import REASONS, TrackRecord
 
 
@@ -22,9 +22,14 @@ def card_text(track: Track, record: TrackRecord) -> str:
         "Words are counted between spaces.",
         *map(escape_markdown, test_notes(record)),
     ]
-    splits = [split for split in ("train", "dev") if split in record.sizes]
+    if mono := record.sizes.get(MONO):
+        parts.append(
+            f"`{track.mono_path.name}` has {mono.segments:,} lines ({mono.target_words:,} words) "
+            f"of {target} with no translation. A constrained system may use them."
+        )
+    splits = [split for split in PUBLIC_SPLITS if split in record.sizes]
     if splits:
-        parts += ["## Pairs that were dropped", dropped_table(record, splits).render("markdown")]
+        parts += ["## What was dropped", dropped_table(record, splits).render("markdown")]
     if record.split_seed is not None:
         parts.append("The test set was cut from the same corpus, and shares no sentence with it.")
     if record.keep_leaks:

@@ -29,8 +29,12 @@ def _is_foreign(side: Side) -> np.ndarray:
     return side.measures["foreign"] > 2 * side.measures["native"]
 
 
+def is_mostly_foreign(side: Side) -> bool:
+    return 2 * _is_foreign(side).sum() > np.count_nonzero(side.keys)
+
+
 def _wrong_script(corpus: Corpus) -> np.ndarray:
-    return _is_foreign(corpus.source) | _is_foreign(corpus.references[0])
+    return np.any([_is_foreign(side) for side in corpus.sides[:2]], axis=0)
 
 
 def _wild_length(corpus: Corpus) -> np.ndarray:
@@ -46,7 +50,7 @@ def _wild_length(corpus: Corpus) -> np.ndarray:
 
 def repeated(corpus: Corpus) -> np.ndarray:
     """Pairs that were seen before. Case and punctuation count: "Go." and "Go!" both teach."""
-    source, target = corpus.sides[:2]
+    source, target = corpus.source, corpus.target
     _, group, sizes = np.unique(
         source.keys * np.uint64(3) + target.keys, return_inverse=True, return_counts=True
     )
@@ -67,20 +71,20 @@ RULES: dict[str, Callable[[Corpus], np.ndarray]] = {
 }
 
 
-def clean(train: Corpus, keep: Collection[str], record: TrackRecord) -> Corpus:
-    """A pair is counted under the first rule that drops it."""
+def clean(corpus: Corpus, split: str, keep: Collection[str], record: TrackRecord) -> Corpus:
+    """A row is counted under the first rule that drops it."""
     for name, rule in RULES.items():
-        if name not in keep:
-            train = record.drop(train, "train", name, rule(train))
-    return train
+        if name not in keep and (corpus.references or rule not in (_untranslated, _wild_length)):
+            corpus = record.drop(corpus, split, name, rule(corpus))
+    return corpus
 
 
 def require_scripts(corpus: Corpus, languages: tuple[str, str]) -> None:
     """Refuse a side that is mostly in another script: the files or the direction are mixed up."""
     for number, side in enumerate(corpus.sides):
         language = languages[number > 0]
-        foreign = _is_foreign(side)
-        if 2 * foreign.sum() > np.count_nonzero(side.keys):
+        if is_mostly_foreign(side):
+            foreign = _is_foreign(side)
             raise InputError(
                 f"{corpus.name}: most of the {'target' if number else 'source'} is not in "
                 f"{language_name(language)}'s script ({language_script(language)}), such as "

@@ -17,6 +17,10 @@ from .containment import Sentences
 from .measures import MEASURES, measure
 
 SPLITS = ("train", "dev", "test")
+MONO = "mono"
+ALL_SPLITS = (*SPLITS, MONO)
+# What participants learn from, which must hold no test sentence.
+PUBLIC_SPLITS = ("train", "dev", MONO)
 MAX_LINE_CHARACTERS = 1_000_000
 
 _WRITE_LINES = 10_000
@@ -71,7 +75,10 @@ class Side:
 
 @dataclass(frozen=True)
 class Corpus:
-    """A source and its translations. `line_numbers` say where each row was in the file `name`."""
+    """A source and its translations, or monolingual text as one side alone.
+
+    `line_numbers` say where each row was in the file `name`.
+    """
 
     name: str
     sides: tuple[Side, ...]
@@ -94,6 +101,8 @@ class Corpus:
 
     @classmethod
     def load(cls, track: Track, split: str) -> Self:
+        if split == MONO:
+            return cls.of(str(track.mono_path), track.languages[::-1], [track.monolingual()])
         texts = [track.sources(split), *track.references(split)]
         layout = Layout.read(track.ids_path(split), len(texts[0]))
         return cls.of(str(track.source_path(split)), track.languages, texts, layout)
@@ -116,6 +125,10 @@ class Corpus:
     @property
     def source(self) -> Side:
         return self.sides[0]
+
+    @property
+    def target(self) -> Side:
+        return self.sides[1] if self.references else self.source
 
     @property
     def references(self) -> tuple[Side, ...]:
@@ -150,7 +163,7 @@ class Corpus:
     def save(self, track: Track, split: str) -> None:
         numbers = range(1, len(self.sides))
         paths = [track.source_path(split), *(track.reference_path(split, n) for n in numbers)]
-        for path, side in zip(paths, self.sides, strict=True):
+        for path, side in zip(paths if numbers else [track.mono_path], self.sides, strict=True):
             with path.open("wb") as file:
                 for start in range(0, len(self), _WRITE_LINES):
                     file.write(join_lines(side.lines[start : start + _WRITE_LINES]).encode())

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base.errors import InputError
-from .corpus import Corpus, Side
+from .corpus import MONO, PUBLIC_SPLITS, Corpus, Side
 from .leaks import Surroundings, clashing_rows, refusal
 from .record import TrackRecord
 from .splitting import held_out_rows
@@ -38,16 +38,19 @@ def fit(
         splits |= {split: train.select(rows) for split, rows in masks.items()}
         splits["train"] = train.select(~np.any(list(masks.values()), axis=0))
         drop_leaks(splits, record, splits["test"].text)
-        require_text(splits, record)
+    if MONO in splits and "dev" in splits:  # A model that has read them cannot be tuned on them.
+        rows = splits[MONO].holds(splits["dev"].text)
+        splits[MONO] = record.drop(splits[MONO], MONO, "in-dev", rows)
+    require_text(splits, record)
     return splits, record
 
 
 def drop_leaks(
     splits: dict[str, Corpus], record: TrackRecord, hidden: Side, reason: str = "leak"
 ) -> dict[str, int]:
-    """Drop the training and dev pairs that hold hidden text. Returns each count above 0."""
+    """Drop the public pairs and lines that hold hidden text. Returns each count above 0."""
     counts = {}
-    for split in filter(splits.__contains__, ("train", "dev")):
+    for split in filter(splits.__contains__, PUBLIC_SPLITS):
         rows = splits[split].holds(hidden)
         counts[split] = int(rows.sum())
         if reason == "leak" and record.keep_leaks:

@@ -12,7 +12,7 @@ import numpy as np
 from ..base.errors import InputError
 from ..task import Task, Track
 from ..task.access import references_published, references_were_published
-from .corpus import SPLITS, Corpus, Side
+from .corpus import ALL_SPLITS, Corpus, Side
 from .ledger import given_out
 from .measures import among, key_set
 from .record import TrackRecord
@@ -106,7 +106,7 @@ class Surroundings:
     def _public_texts(self) -> Iterator[Side]:
         """Only fingerprints are recorded. The lines are in the tracks' files, old ones included."""
         for track in ("public/*", "private/*", "private/replaced/*/*/*"):
-            for path in (p for split in SPLITS for p in self.folder.glob(f"{track}/{split}.*")):
+            for path in (p for split in ALL_SPLITS for p in self.folder.glob(f"{track}/{split}.*")):
                 with suppress(InputError):  # A stray file need not be text.
                     text = Side.read(path)
                     yield text.select(among(text.keys, self.public))

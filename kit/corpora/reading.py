@@ -7,13 +7,22 @@ from pathlib import Path
 from typing import Any
 
 from ..base.errors import InputError, over_limit
+from ..base.languages import language_name
 from ..formats.dataset import Dataset
 from ..formats.detection import detect
 from ..formats.documents import Key, Layout
-from ..formats.readers import read_dataset, read_pairs
+from ..formats.readers import read_dataset, read_one_language, read_pairs
 from ..formats.testset import NO_REFERENCE, blank_missing, mark_unscored, read_documents
-from ..formats.text import decode, drop_surplus_blanks, fit_lines, one_line, split_lines, unlisted
-from .cleaning import unreferenced
+from ..formats.text import (
+    decode,
+    drop_surplus_blanks,
+    fit_lines,
+    one_line,
+    read_bytes,
+    split_lines,
+    unlisted,
+)
+from .cleaning import is_mostly_foreign, unreferenced
 from .corpus import Corpus
 from .file_sets import File, find_files
 
@@ -33,9 +42,11 @@ def read_corpus(
             sides, lines = read_pairs(file.name, content, format, languages, columns)
             del content
             return _corpus(file.name, languages, sides, line_numbers=lines)
-        if len(files) > 1 and format == "table":
+        if len(files) > 1 and (side := read_one_language(file.name, content, format)):
+            texts[file] = list(map(one_line, side))
+        elif len(files) > 1 and format == "table":
             raise InputError(f"{file.name} is a table, which holds both sides. Give it alone.")
-        if len(files) == 1 or format != "text":
+        elif len(files) == 1 or format != "text":
             datasets.append(read_dataset(file.name, content, format, languages, columns=columns))
         else:
             text = decode(content, file.name)
@@ -48,6 +59,26 @@ def read_corpus(
     if datasets:
         return _from_datasets(name, datasets, languages)
     return _corpus(name, languages, _aligned(texts))
+
+
+def read_monolingual(files: Sequence[str | Path], language: str) -> Corpus:
+    """Text in one language, as a corpus with one side. A row's document is cut at its lines."""
+    lines: list[str] = []
+    for name in map(str, files):
+        content = read_bytes(Path(name).expanduser())
+        if (format := detect(name, content)) == "text":
+            found = split_lines(decode(content, name))
+        else:
+            texts = read_one_language(name, content, format) or ()
+            found = [one_line(line) for text in texts for line in split_lines(text)]
+        sample = Corpus.of(name, (language, language), [found[:: len(found) // 1000 + 1]])
+        if not sample.source.keys.any() or is_mostly_foreign(sample.source):
+            raise InputError(
+                f"{name} is not text in {language_name(language)}. `mono=` takes the target "
+                "language: a sentence a line, or a table or JSONL with a column called text."
+            )
+        lines += found
+    return Corpus.of(", ".join(map(str, files)), (language, language), [lines])
 
 
 def laid_out(corpus: Corpus, languages: tuple[str, str], documents: str | Path | None) -> Corpus:

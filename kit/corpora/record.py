@@ -21,10 +21,11 @@ REASONS = {
     "untranslated": "the target is the source",
     "wrong-script": "under a third of a side's letters are in its script",
     "length-ratio": "one side is over 3 times its expected length",
-    "duplicate": "repeats an earlier pair",
+    "duplicate": "repeats an earlier pair or line",
     "no-reference": "has no reference",
     "leak": "holds a sentence of this track's test set",
     "other-track-leak": "holds a sentence of another track's test set",
+    "in-dev": "holds a sentence of the dev set",
     "other-part": "in another part of the test set",
     "exposed": "gives away a hidden reference, or its own is known",
 }
@@ -45,7 +46,7 @@ class Size(BaseModel):
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        source, target = (int(side.measures["words"].sum()) for side in corpus.sides[:2])
+        source, target = (int(s.measures["words"].sum()) for s in (corpus.source, corpus.target))
         domains: Counter[str] = Counter()
         unscored = defaultdict(list)
         layout = corpus.layout or Layout("", [])
@@ -59,7 +60,7 @@ class Size(BaseModel):
         return cls(
             segments=len(corpus),
             references=len(corpus.references),
-            source_words=source,
+            source_words=source if corpus.references else 0,
             target_words=target,
             unscored={reason: (len(lines), lines[0]) for reason, lines in unscored.items()},
             domains=domains,
@@ -93,7 +94,7 @@ class TrackRecord(BaseModel):
         dropped = self.dropped.setdefault(split, {}).setdefault(reason, Dropped())
         dropped.count += int(rows.sum())
         for row in np.flatnonzero(rows)[: EXAMPLES - len(dropped.examples)]:
-            source, target = (side.lines[row][:500] for side in corpus.sides[:2])
+            source, target = (side.lines[row][:500] for side in (corpus.source, corpus.target))
             dropped.examples.append((source, target))
         return corpus.select(~rows)
 

@@ -85,6 +85,7 @@ def _allowed(
     for track in task.tracks:
         splits = ["train", "dev", *(["test"] if opened or track in published else [])]
         extras |= _named(track, [track.card_path])
+        texts |= _named(track, [track.mono_path])
         for split in filter(track.has, splits):
             texts |= _named(track, [track.source_path(split)])
             extras |= _named(track, [track.ids_path(split)])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..task import Track
 from .card import dropped_table, test_notes
-from .corpus import SPLITS
+from .corpus import ALL_SPLITS
 from .record import TrackRecord
 
 
@@ -21,7 +21,7 @@ class AddedTrack:
 
     def __str__(self) -> str:
         record = self.record
-        splits = [split for split in SPLITS if split in record.sizes]
+        splits = [split for split in ALL_SPLITS if split in record.sizes]
         sizes = ", ".join(f"{record.sizes[split].segments:,} {split}" for split in splits)
         references = record.sizes["test"].references
         lines = [

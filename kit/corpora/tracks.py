@@ -11,11 +11,11 @@ from ..base.languages import parse_pair
 from ..task import RULES_FILE, Task, Track, staging
 from . import cleaning
 from .card import card_text
-from .corpus import SPLITS, Corpus, Side
+from .corpus import ALL_SPLITS, MONO, PUBLIC_SPLITS, SPLITS, Corpus, Side
 from .fitting import drop_leaks, fit, require_text
 from .leaks import Surroundings
 from .ledger import note_given_out
-from .reading import laid_out, read_corpus
+from .reading import laid_out, read_corpus, read_monolingual
 from .record import Size, TrackRecord
 from .splitting import DEFAULT_SEED, parse_part, part_rows
 from .summary import AddedTrack
@@ -31,6 +31,7 @@ def add_track(
     dev: Data | None = None,
     test: Data | None = None,
     documents: Data | None = None,
+    mono: Data | Sequence[Data] = (),
     columns: Sequence[str] = (),
     keep: Collection[str] = (),
     keep_leaks: bool = False,
@@ -45,16 +46,17 @@ def add_track(
     """Add a language pair, creating the task if need be. Bad input changes nothing.
 
     Without `test`, a test set is cut from `train`, and a dev set too if none is given. `documents`
-    gives each test line's domain and document. `keep` names cleaning rules to leave off. `about`
-    is credit or a description for the public card.
+    gives each test line's domain and document, and `mono` is text in the target language alone.
+    `keep` names cleaning rules to leave off. `about` is credit or a description for the card.
     """
     folder = Path(folder)
     languages = parse_pair(pair)
     track = Track(folder, "-".join(languages), *languages)
-    trains = [train] if isinstance(train, str | Path) else list(train)
+    trains, monos = ([each] if isinstance(each, Data) else list(each) for each in (train, mono))
     if "" in (*trains, dev, test):  # as from a shell variable that was never set
         raise InputError("`train=`, `dev=` or `test=` is given an empty name. Name the data.")
     data = {"train": trains, "dev": [dev] if dev else [], "test": [test] if test else []}
+    data[MONO] = monos
     sizes = {} if test else {"test": test_size} | ({} if dev else {"dev": dev_size})
     keep = [name.strip().lower().replace("_", "-") for name in keep]
     part = parse_part(test_part) if test_part else None
@@ -92,7 +94,7 @@ def add_track(
         _stage(task, track, splits, record)
         others = [] if keep_leaks else [each for each in task.tracks if each.name != track.name]
         hidden = splits["test"].text
-        gone = [split for split in SPLITS if track.has(split) and split not in splits]
+        gone = [split for split in ALL_SPLITS if track.has(split) and split not in splits]
         del splits, fitted  # Other tracks are read next, and may be as large.
         lost = {other: _stage_without(task, other, hidden) for other in others}
         changed = [other for other in others if lost[other]]
@@ -124,7 +126,8 @@ def _require_room(task: Task, track: Track, replace: bool) -> None:
     if task.private and track.name in task.rules.tracks and track.public.exists() and not replace:
         raise InputError(
             f"{task.folder} has a track {track.name} already. To build it anew from this data, "
-            "pass `replace=True`; its old files are kept under private/replaced/."
+            "pass `replace=True`; its old files are kept under private/replaced/. For another "
+            "variety of the language, name its script or region, as in en-pt_BR."
         )
 
 
@@ -155,7 +158,7 @@ def _read(
                 cleaning.require_scripts(corpus, languages)
         corpus = corpora[0]
         if split == "train":
-            corpus = cleaning.clean(Corpus.pairs(corpora), keep, record)
+            corpus = cleaning.clean(Corpus.pairs(corpora), split, keep, record)
         else:
             corpus = laid_out(corpus, languages, documents if split == "test" else None)
             if (split == "dev" or skip_unreferenced) and (
@@ -163,6 +166,9 @@ def _read(
             ).any():
                 corpus = record.drop(corpus, split, "no-reference", rows)
         splits[split] = corpus
+    if data[MONO]:
+        corpus = read_monolingual(data[MONO], languages[1])
+        splits[MONO] = cleaning.clean(corpus, MONO, keep, record)
     return splits
 
 
@@ -178,7 +184,7 @@ def _stage(task: Task, track: Track, splits: dict[str, Corpus], record: TrackRec
 def _stage_without(task: Task, track: Track, hidden: Side) -> dict[str, int]:
     """Stage an earlier track without the pairs that hold these sentences, if it has any."""
     record = TrackRecord.load(track)
-    splits = {split: Corpus.load(track, split) for split in ("train", "dev") if track.has(split)}
+    splits = {split: Corpus.load(track, split) for split in PUBLIC_SPLITS if track.has(split)}
     lost = drop_leaks(splits, record, hidden, "other-track-leak")
     if lost:
         require_text(splits, record)

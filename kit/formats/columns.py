@@ -40,7 +40,7 @@ def text_column(name: str, sheets: Sequence[Sheet], role: Role, language: str) -
         for sheet in sheets
         for row in sheet.header_rows
         if (places := _text_places(row, role, language))
-        and not any(_holds_labels(sheet, place, row) for place in places)
+        and not any(_holds_labels(sheet, place) for place in places)
     ]
     if not headed:
         return _without_header(name, sheets, role)
@@ -53,11 +53,10 @@ def text_column(name: str, sheets: Sequence[Sheet], role: Role, language: str) -
     return found
 
 
-def _holds_labels(sheet: Sheet, place: int, header: Row = _NO_HEADER) -> bool:
-    """Whether a column names each row's language, so that its first cell looks like a heading."""
-    cells = [row.cell(place) for row in sheet.sample if row.line > header.line]
-    repeats = len({header.cell(place), *cells}) <= len(cells)
-    return sheet.width > 2 and repeats and all(map(is_code_or_name, cells))
+def _holds_labels(sheet: Sheet, place: int) -> bool:
+    """Whether a column names each row's language, so that its cells look like headings."""
+    cells = [row.cell(place) for row in sheet.sample if len(row.cells) > 2]
+    return len(set(cells)) < len(cells) and all(map(is_code_or_name, cells[1:]))
 
 
 def _meanings(row: Row, languages: tuple[str, str]) -> dict[int, Meaning]:
@@ -145,7 +144,7 @@ def _by_header(sheets: Sequence[Sheet], languages: tuple[str, str]) -> Columns |
         found = None
         for row in sheet.header_rows:
             places = _corpus_places(row, languages)
-            if places and not any(_holds_labels(sheet, place, row) for place in places):
+            if places and not any(_holds_labels(sheet, place) for place in places):
                 found = Columns(sheet, row, places)  # Of a header in two rows, the lower counts.
             elif found:
                 break

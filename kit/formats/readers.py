@@ -9,7 +9,7 @@ from .dataset import MAX_SEGMENTS, Dataset
 from .detection import Format
 from .documents import Role
 from .rows import read_rows
-from .table import sheets
+from .table import find_header, sheets
 from .text import MAX_FILE_BYTES, one_line
 from .wmt import read_sgml, read_xml
 
@@ -36,6 +36,23 @@ def read_dataset(
     if role:
         return read_rows(text_column(name, found, role, languages[role != "src"]), role)
     return read_rows(corpus_columns(name, found, languages, columns), "src")
+
+
+def read_one_language(name: str, data: bytes, format: Format) -> list[str] | None:
+    """The `text` of each row of a table or JSONL, as in FLORES+; or None if there is none."""
+    if format == "jsonl":
+        texts = []
+        for _, entry in jsonl.objects(name, data):
+            if not isinstance(entry.get("text"), str) or "doc_id" in entry:
+                return None
+            texts.append(entry["text"])
+        return texts
+    if format == "table":
+        found = sheets(name, data, max_rows=MAX_TRAINING_ROWS, limit=MAX_FILE_BYTES)
+        if headed := find_header(found, {"text": ()}):
+            sheet, header, places = headed
+            return [row.cell(places["text"]) for row in sheet.body(header)]
+    return None
 
 
 def read_pairs(

@@ -63,8 +63,16 @@ class Track:
     def reference_paths(self, split: str) -> list[Path]:
         return list(takewhile(Path.is_file, (self.reference_path(split, n) for n in count(1))))
 
+    @property
+    def mono_path(self) -> Path:
+        return self.reference_path("mono")
+
     def has(self, split: str) -> bool:
-        return self.source_path(split).is_file()
+        return (self.mono_path if split == "mono" else self.source_path(split)).is_file()
+
+    def monolingual(self) -> list[str]:
+        """The track's text in the target language alone, if it has any."""
+        return read_lines(self.mono_path) if self.has("mono") else []
 
     def sources(self, split: str) -> list[str]:
         if not self.has(split):

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from mtkit import baselines
-from mtkit.baselines.corpus import ParallelText, sample
+from mtkit.baselines.corpus import ParallelText
 from mtkit.baselines.job import is_main_process
 from mtkit.baselines.registry import model_name
 
 from ..base.errors import InputError, reword
-from ..base.languages import language_name, language_script, parse_pair, script_letters
-from ..formats.text import line_by_line, read_lines, write_lines
+from ..base.languages import parse_pair
+from ..formats.text import line_by_line, write_lines
 from ..task import Task, Track
 
 if TYPE_CHECKING:
@@ -36,19 +36,12 @@ def _first_references(references: Sequence[Sequence[str]]) -> Sequence[str]:
     return [next(filter(str.strip, lines), "") for lines in zip(*references, strict=True)]
 
 
-def read_mono(files: Sequence[Path], language: str) -> list[str]:
-    """The lines of monolingual files, each of which must be in the target's script."""
-    lines: list[str] = []
-    for file in files:
-        lines += (text := read_lines(file))
-        letters = "".join(filter(str.isalpha, "".join(sample(text, 1000))))
-        script = script_letters(language_script(language))
-        if not letters or (script and 3 * len(script.findall(letters)) < len(letters)):
-            raise InputError(
-                f"{file} is not text in {language_name(language)}. `mono=` takes plain text in "
-                "the target language, a sentence a line."
-            )
-    return lines
+def _monolingual(files: Sequence[Path], language: str) -> list[str]:
+    if not files:
+        return []
+    from ..corpora.reading import read_monolingual
+
+    return read_monolingual(files, language).source.lines.tolist()
 
 
 def _learns(model: str, track: Track) -> bool:
@@ -74,7 +67,8 @@ def train_track(
     needs_text = _learns(model, track)
     train, dev = track_text(track) if needs_text else (ParallelText([], []), None)
     options |= {"source_language": track.source_language, "target_language": track.target_language}
-    baselines.train(model, train, dev, out, mono=read_mono(mono, track.target_language), **options)
+    lines = track.monolingual() + _monolingual(mono, track.target_language)
+    baselines.train(model, train, dev, out, mono=lines, **options)
 
 
 def train_corpus(
@@ -108,7 +102,7 @@ def train_corpus(
 
     texts = text(train, "train"), None if dev is None else text([dev], "dev")
     options |= {"source_language": languages[0], "target_language": languages[1]}
-    baselines.train(model, *texts, out, mono=read_mono(mono, languages[1]), **options)
+    baselines.train(model, *texts, out, mono=_monolingual(mono, languages[1]), **options)
 
 
 def _of_task_add(option: str, value: str) -> str:

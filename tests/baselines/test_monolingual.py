@@ -2,15 +2,16 @@ from dataclasses import replace
 
 import pytest
 
-from mtkit import baselines
+from mtkit import add_track, baselines
 from mtkit.base.errors import InputError
 from mtkit.baselines import back_translation
 from mtkit.baselines.job import Job
 from mtkit.baselines.smt.system import System
+from mtkit.corpora.reading import read_monolingual
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import write_lines
 from mtkit.metrics import score
-from mtkit.training.tracks import read_mono, train_corpus
+from mtkit.training.tracks import train_corpus, train_track
 
 PAIRS = generate(2300)
 TRAIN, TEST = (
@@ -46,10 +47,25 @@ def test_files_are_read_as_people_save_them(tmp_path):
     write_lines(tmp_path / "train.en", TRAIN.targets)
     write_lines(packed := tmp_path / "news.gz", MONO[:5])
     (saved := tmp_path / "more.txt").write_bytes("\ufeffOne.\r\n\r\nTwo.".encode())
-    assert read_mono([packed, saved], "en") == [*MONO[:5], "One.", "", "Two."]
+    assert read_monolingual([packed, saved], "en").source.lines.tolist() == [
+        *MONO[:5],
+        "One.",
+        "",
+        "Two.",
+    ]
     with pytest.raises(InputError, match=r"train\.bn is not text in English"):
         files = [tmp_path / "train"], None, tmp_path / "out"
         train_corpus("smt", "bn-en", *files, mono=[saved, tmp_path / "train.bn"])
+
+
+def test_a_tracks_own_text_needs_no_option(tmp_path):
+    for name, lines in (("a.bn", TRAIN.sources), ("a.en", TRAIN.targets), ("news", MONO[:50])):
+        write_lines(tmp_path / name, lines)
+    track = add_track(
+        tmp_path / "task", "bn-en", train=tmp_path / "a", mono=tmp_path / "news"
+    ).track
+    train_track("nearest", track, tmp_path / "out")
+    assert baselines.read_record(tmp_path / "out").data["mono"].startswith("50 lines")
 
 
 NETWORK = {"steps": 4, "width": 16, "evaluations": 1, "device": "cpu"}

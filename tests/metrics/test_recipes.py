@@ -18,7 +18,7 @@ from mtkit.metrics.tokenizers import CHRF_WORDS, LETTER_RUNS, LOWERCASE, MTEVAL_
 OTHER_STEPS = (CHRF_WORDS, LETTER_RUNS, LOWERCASE, MTEVAL_13A, STEMS)
 
 
-@pytest.mark.parametrize("name", ["bn", "BN", "ben", "ben_Beng", "bn_IN", "Bangla", " bengali"])
+@pytest.mark.parametrize("name", ["bn", "BN", "ben", "ben_Beng", "Bangla", " bengali"])
 def test_a_language_has_many_names(name):
     assert (language_code(name), language_name(name), language_script(name)) == (
         "bn",
@@ -41,8 +41,6 @@ def test_a_language_has_many_names(name):
         "eng_tam",
         "English_Tamil",
         "en-Latn-ta-Taml",
-        "en_US-ta_IN",
-        "en-ta-IN",
     ],
 )
 def test_pairs(pair):
@@ -55,11 +53,13 @@ def test_pairs(pair):
         "mni-Mtei": "mni_mtei",
         "en-ur-Latn": "ur_latn",
         "eng_Latn-zho_Hant": "zh_hant",
-        "pt-BR": "pt",
-        "pt_br": "pt",
-        "de-en_CA": "en",
+        "en_US-ta_IN": "ta_in",
+        "en-ta-IN": "ta_in",
+        "pt-BR": "pt_br",
+        "pt_br": "pt_br",
+        "de-en_CA": "en_latn_ca",
         "en_XX": "en",
-        "de_de": "de",
+        "de_de": "de_de",
         "en-urdu": "ur",
         "en_urdu": "ur",
         "zh_en": "en",
