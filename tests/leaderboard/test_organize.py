@@ -107,6 +107,8 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
     chair.get_by_text("Count raters who fail").click()
     press(chair, "Close the round", "hidden until you publish")
     press(chair, "Yes, close the round", "Round 1 of en-ur is closed")
+    chair.get_by_text("Show the results").click()
+    expect(chair.get_by_role("columnheader", name="Mean z")).to_be_visible()
     tab(chair, "Publish")
     press(chair, "Publish the scores", "cannot be hidden again")
     assert not site.call(None, "status").json()["tracks"][0]["scores_published"]
@@ -148,6 +150,13 @@ def test_a_double_click_makes_each_token_once_and_shows_it(site, browse, harness
     press(page, "Revoke the token", "stops working at once")
     press(page, "Yes, revoke the token", "no longer works")
     assert site.call("heron", "status").status_code == 401
+    fill(page, "New name", "stork")
+    press(page, "Rename", "It keeps its token and its runs")
+    site.choose(page, "Rename, revoke or remove", "crane (team)")
+    press(page, "Remove the team", "It withdraws 3 runs")
+    press(page, "Yes, remove the team", "Runs withdrawn: 3.")
+    listed = {run["name"] for run in site.call(None, "results?track=en-ur").json()["systems"]}
+    assert listed == {"stork", "ibis", site.awkward}
 
 
 def test_two_organizers_lose_nothing_and_a_slip_shows_its_line(site, browse):
@@ -184,7 +193,7 @@ def test_a_click_acts_on_what_was_shown_or_says_that_it_did_not(site, browse, ha
         server.kill()
     with harness.Server(site.folder, tmp_path / "log", server.port):
         second.get_by_role("button", name="Withdraw").dblclick(delay=150)
-        expect(second).to_contain_text("Run 5 of heron in en-bn is withdrawn.")
+        expect(second).to_contain_text("Run 5 of heron in en-bn was withdrawn.")
         expect(second.get_by_role("button", name="Restore")).to_be_visible()
         site.publish()
         first.get_by_role("button", name="Withdraw").click()

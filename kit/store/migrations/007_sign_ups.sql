@@ -11,3 +11,5 @@ CREATE TABLE applications (
     sha256 TEXT NOT NULL UNIQUE,  -- of the token that will work once it is approved
     created_at TEXT NOT NULL
 );
+
+CREATE INDEX tokens_by_holder ON tokens (role, key);
