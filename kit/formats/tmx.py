@@ -82,6 +82,9 @@ def _units(name: str, data: bytes) -> Iterator[tuple[int, dict[str, list[str]]]]
             parser.Parse(data[first : first + _CHUNK_BYTES], first + _CHUNK_BYTES >= len(data))
             yield from units[:-1]  # The last may go on in the next chunk.
             del units[:-1]
-    except (expat.ExpatError, LookupError) as fault:
-        raise error(f"this is not well-formed XML ({fault}). Export it again.") from None
+    except InputError:
+        raise
+    except (expat.ExpatError, LookupError, ValueError):  # The last two: an unknown encoding.
+        fault = expat.ErrorString(parser.ErrorCode)
+        raise error(f"this is not well-formed XML ({fault}). Export it again as UTF-8.") from None
     yield from units

@@ -58,6 +58,7 @@ def test_a_long_tmx_loses_no_unit(tmp_path, sentences):
     [
         ("<tmx><body>\n<tu></body></tmx>", "line 2: this is not well-formed XML"),
         ('<?xml version="1.0"?><!DOCTYPE tmx [<!ENTITY a "b">]><tmx/>', "entities"),
+        ('<?xml version="1.0" encoding="Shift_JIS"?><tmx></tmx>', "unknown encoding"),
         ("<tmx>" + "<hi>" * 99, "nested deeper"),
     ],
 )
