@@ -57,6 +57,8 @@ class ResultsQuery:
     track: str | None = None
     format: str = "json"
     metric: str | None = None
+    domain: str | None = None
+    group: str | None = None
     primary_only: bool = False
     constrained_only: bool = False
     withdrawn: bool = False
@@ -145,7 +147,9 @@ def _results(call: Call) -> Response:
     format = _one_of("format", query.pop("format"), list(_FORMATS))
     track = (asked := query.pop("track")) and find_track(call.task, asked).name
     require_tracks(call.task)
-    metrics = call.task.rules.scoring_of(*filter(None, [track])).names
+    rules = call.task.rules
+    group = query["group"] = query["group"] and _one_of("group", query["group"], list(rules.groups))
+    metrics = rules.scoring_of(*([track] if track else rules.groups.get(group, ()))).names
     query["metric"] = query["metric"] and _one_of("metric", query["metric"], metrics)
     found = shared(results, call.task, track, caller=call.caller, **query)
     media_type, suffix = _FORMATS[format]

@@ -52,8 +52,8 @@ def standings(task: Task, track: Track, caller: Caller, **options: Any) -> Stand
     )
 
 
-def overall(task: Task, caller: Caller) -> Overall | None:
-    return shared(compute_overall, task, _audience(caller))
+def overall(task: Task, caller: Caller, group: str = "") -> Overall | None:
+    return shared(compute_overall, task, _audience(caller), group)
 
 
 def _audience(caller: Caller) -> Caller:

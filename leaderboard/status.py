@@ -58,6 +58,7 @@ def _track_status(task: Task, caller: Caller, track: Track) -> dict[str, Any]:
         "track": track.name,
         "source": track.source_language,
         "target": track.target_language,
+        "ranking_metric": task.rules.scoring_of(track.name).ranked_by,
         "open_phases": [name for name in phases if access.takes_runs(task, track, name)],
         "scores_published": access.scores_published(task, track),
         "references_published": access.references_published(task, track),

@@ -70,12 +70,12 @@ class AutoRank(_Derived):
         return np.round(self.offset + sum(terms), 10)
 
     def reduce(self, sums: np.ndarray) -> np.ndarray:
-        return self.combine([metric.reduce(part) for metric, part in self._split(sums)])
+        return self.combine([metric.reduce(part) for metric, part in self.split(sums)])
 
     def segment_scores(self, statistics: np.ndarray) -> np.ndarray:
-        parts = self._split(statistics)
+        parts = self.split(statistics)
         return self.combine([metric.segment_scores(part) for metric, part in parts])
 
-    def _split(self, rows: np.ndarray) -> list[tuple[Metric, np.ndarray]]:
+    def split(self, rows: np.ndarray) -> list[tuple[Metric, np.ndarray]]:
         parts = np.split(rows, np.cumsum(self.widths)[:-1], axis=-1)
         return list(zip(self.metrics, parts, strict=True))

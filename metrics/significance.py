@@ -1,6 +1,6 @@
 """Confidence intervals, paired tests and rank clusters, for any metric."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 from mtkit.base.errors import InputError, unknown
 
 from .base import Metric
+from .derived import AutoRank
 from .registry import get_metric
 from .results import Result
+from .scope import Scope, mean_of_parts
 
 DEFAULT_SAMPLES = {"bootstrap": 1000, "randomization": 10_000}
 MAX_SAMPLES = 100_000
@@ -54,30 +56,41 @@ def compare(
     test: str = "bootstrap",
     samples: int | None = None,
     seed: int = DEFAULT_SEED,
+    documents: Iterable[Hashable] | None = None,
 ) -> Comparison:
     """Compare systems by their results, or their `Score.statistics`, on the same segments.
 
     `test` is "bootstrap" (Koehn 2004) or "randomization" (Riezler and Maxwell 2005). Intervals
     always come from the bootstrap. A pair's p-value does not depend on the other systems.
+    Given each segment's document, both draw whole documents, if there are enough.
     """
     samples = check_test(test, samples, seed)
     scoring = get_metric(metric)
     stacked = _stacked(list(statistics), scoring.name)
-    found, as_large = _resampled(stacked, scoring, samples, seed), None
+    scope = Scope.of(range(len(stacked)) if documents is None else documents)
+    if len(scope.documents) != len(stacked):
+        raise InputError(f"Name one document for each of the {len(stacked):,} segments.")
+    found, as_large = _resampled(stacked, scoring, scope, samples, seed), None
     if test == "randomization":
-        swapped = np.concatenate(list(_weighted_sums(stacked, _draw_swaps, samples, seed)))
+        units, _ = next(scope.split(stacked))
+        swapped = np.concatenate(list(_weighted_sums(units, _draw_swaps, samples, seed)))
         as_large = _randomization_counts(scoring, stacked.sum(axis=0, dtype=np.float64), swapped)
-    return compare_resampled(found, scoring, len(stacked), as_large)
+    return compare_resampled(found, scoring, scope, as_large)
 
 
-def resample(statistics: Iterable[np.ndarray], metric: Metric) -> np.ndarray:
+def compare_in(scope: Scope, statistics: Iterable[np.ndarray], metric: Metric) -> Comparison:
+    """`compare` at its defaults, on the scope's segments and with its weights."""
+    return compare_resampled(resample(statistics, metric, scope), metric, scope)
+
+
+def resample(statistics: Iterable[np.ndarray], metric: Metric, scope: Scope) -> np.ndarray:
     """The costly half of `compare`, at its defaults. A system's row depends on no other system."""
     stacked = _stacked(list(statistics), metric.name)
-    return _resampled(stacked, metric, DEFAULT_SAMPLES["bootstrap"], DEFAULT_SEED)
+    return _resampled(stacked, metric, scope, DEFAULT_SAMPLES["bootstrap"], DEFAULT_SEED)
 
 
 def compare_resampled(
-    rows: np.ndarray, metric: Metric, segments: int, as_large: np.ndarray | None = None
+    rows: np.ndarray, metric: Metric, scope: Scope, as_large: np.ndarray | None = None
 ) -> Comparison:
     """The other half, from the rows of `resample`. `as_large` holds another test's counts."""
     scores, resampled, samples = rows[:, 0], rows[:, 1:].T, rows.shape[1] - 1
@@ -87,7 +100,7 @@ def compare_resampled(
     np.fill_diagonal(p_values, 1)
     # Even winning every segment happens this often by chance. The bootstrap cannot see that: all
     # its samples of a single segment agree.
-    p_values = p_values.clip(min=2 * 0.5**segments)
+    p_values = p_values.clip(min=2 * 0.5**scope.unit_count)
 
     intervals = np.quantile(resampled, [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2], axis=0)
     merit = scores if metric.higher_is_better else -scores
@@ -97,7 +110,12 @@ def compare_resampled(
 def places(comparison: Comparison, sign: int = 1) -> list[Place]:
     """Each system's place. `sign` is -1 where a lower score is better."""
     return [
-        Place(rank=rank, rank_range=tuple(span), cluster=cluster, interval=tuple(interval))
+        Place(
+            rank=rank,
+            rank_range=tuple(span),
+            cluster=cluster,
+            interval=None if np.isnan(interval[0]) else tuple(interval),
+        )
         for rank, span, cluster, interval in zip(
             shared_ranks(sign * comparison.scores),
             comparison.rank_ranges.tolist(),
@@ -160,12 +178,24 @@ def _stacked(systems: list[Result | np.ndarray], metric: str) -> np.ndarray:
     return np.stack(arrays, axis=1, dtype=np.float32 if counts else np.float64)
 
 
-def _resampled(stacked: np.ndarray, metric: Metric, samples: int, seed: int) -> np.ndarray:
-    """[systems, 1 + samples]: the score, and then that of each bootstrap sample."""
-    scores = metric.reduce(stacked.sum(axis=0, dtype=np.float64))
-    draws = _weighted_sums(stacked, _draw_with_replacement, samples, seed)
-    rows = np.vstack([scores, *map(metric.reduce, draws)])
-    return np.where(np.isnan(rows), scores, rows).T  # NaN: it drew no scored segment.
+def _resampled(
+    stacked: np.ndarray, metric: Metric, scope: Scope, samples: int, seed: int
+) -> np.ndarray:
+    """[systems, 1 + samples]: the score, and then that of each bootstrap sample.
+
+    Each part of the scope is drawn on its own, so that it keeps its weight.
+    """
+    if isinstance(metric, AutoRank) and len(scope.parts) > 1:  # Its metrics may lack other parts.
+        own = [_resampled(rows, each, scope, samples, seed) for each, rows in metric.split(stacked)]
+        return metric.combine(own)
+    parts = []
+    for number, (units, widening) in enumerate(scope.split(stacked)):
+        scores = metric.reduce(units.sum(axis=0, dtype=np.float64))
+        draws = _weighted_sums(units, _draw_with_replacement, samples, seed + number)
+        rows = np.vstack([scores, *map(metric.reduce, draws)])
+        rows = np.where(np.isnan(rows), scores, rows)  # NaN: it drew no scored segment.
+        parts.append(rows + (widening - 1) * (rows - scores))
+    return mean_of_parts(np.stack(parts)).T
 
 
 def _draw_with_replacement(random: np.random.Generator, samples: int, segments: int) -> np.ndarray:

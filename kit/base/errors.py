@@ -49,3 +49,12 @@ def some(names: Iterable[object], limit: int = 10) -> str:
     names = list(names)
     more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
     return ", ".join(map(str, names[:limit])) + more
+
+
+def one_of(kind: str, name: str, names: Iterable[str]) -> str:
+    """The name as the task spells it, for the option that is called `kind`."""
+    if not (names := list(names)):
+        raise InputError(f"There are no {kind}s to choose from. Leave out `{kind}=`.")
+    if not (found := [each for each in names if each.casefold() == name.casefold()]):
+        raise unknown(kind, name, names)
+    return name if name in found else found[0]

@@ -67,6 +67,10 @@ def score(
     compare: Annotated[
         bool, Option("--compare", help="Add 95% intervals, paired tests and rank ranges.")
     ] = False,
+    documents: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For comparing: each line's domain, a tab, its document's id."),
+    ] = None,
     test: Annotated[
         str | None,
         Option(metavar="NAME", help="Compare by bootstrap (the default) or randomization."),
@@ -114,7 +118,9 @@ def score(
     check_test(*sampling)
 
     settings = Settings(language, metrics, recipe, lowercase, meteor_synonyms, tokenize)
-    evaluation = mtkit.score_files(hypotheses or "-", references, source=source, settings=settings)
+    evaluation = mtkit.score_files(
+        hypotheses or "-", references, source=source, documents=documents, settings=settings
+    )
     for warning in evaluation.warnings:
         say(f"Warning: {warning}")
     if compare:

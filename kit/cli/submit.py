@@ -95,6 +95,8 @@ def results(
     metric: Annotated[
         str | None, Option("--metric", "-m", help="Rank by this.  [default: the task's choice]")
     ] = None,
+    domain: Annotated[str | None, Option("--domain", help="Score this domain alone.")] = None,
+    group: Annotated[str | None, Option("--group", help="Only this group of tracks.")] = None,
     primary: Annotated[bool, Option("--primary", help="Only primary runs.")] = False,
     constrained: Annotated[bool, Option("--constrained", help="Only constrained runs.")] = False,
     withdrawn: Annotated[bool, Option("--withdrawn", help="Also withdrawn runs.")] = False,
@@ -103,8 +105,8 @@ def results(
 
     mtkit results mytask --track bn-en --format markdown
     """
-    view: dict[str, Any] = {"metric": metric, "withdrawn": withdrawn}
-    view |= {"primary_only": primary, "constrained_only": constrained}
+    view: dict[str, Any] = {"metric": metric, "withdrawn": withdrawn, "domain": domain}
+    view |= {"group": group, "primary_only": primary, "constrained_only": constrained}
     if is_url(place):
         from ..client import Client
 

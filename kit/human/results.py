@@ -124,8 +124,10 @@ def _correlations(
 ) -> list[Correlation]:
     """Systems are compared by their scores on the whole test set, as the leaderboard has them."""
     scorer = TrackScorer.of(task, task.track(round.track), "test")
+    scope = scorer.scope()
     with reading(task) as database:
-        stored = scorer.complete_scores(database, runs)
+        scorer.complete_scores(database, runs)
+        stored = scorer.scores_in(scope, database, runs, scorer.origins(database, runs))
     human, redrawn = mean_ratings(rated, domains), resampled_means(rated, domains)
     correlations = []
     for name in (*scorer.rules.metrics, *scorer.rules.imports):
@@ -134,7 +136,7 @@ def _correlations(
             continue
         metric = ranked_metric(name, scorer.rules)
         systems = metric.sign * np.array([stored[run.id][name] for run in runs])
-        draws = metric.sign * metric.compare(stored_statistics(task, runs, name)).resampled
+        draws = metric.sign * metric.compare(stored_statistics(task, runs, name), scope).resampled
         segments = segment_merits(task, runs, name, round.lines) if round.lines else rated * np.nan
         correlations.append(
             Correlation(

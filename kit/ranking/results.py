@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base.errors import InputError
+from ..base.errors import InputError, one_of
 from ..formats.display.table import Table, stack
-from ..task import Task
+from ..task import Task, Track, access
 from ..task.teams import ORGANIZER, Caller
 from .overall import Overall, combine
-from .standings import Standings, standings
+from .standings import Standings, standings, visible_domains
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +37,8 @@ class Results:
                     "phase": each.phase,
                     "ranking_metric": each.metric,
                     "visibility": each.visibility,
+                    "domain": each.domain,
+                    "domains": list(each.domains),
                     "notes": list(each.notes),
                 }
                 for each in self.tracks
@@ -73,23 +75,44 @@ def results(
     *,
     caller: Caller = ORGANIZER,
     group: str | None = None,
+    domain: str | None = None,
     metric: str | None = None,
     primary_only: bool = False,
     constrained_only: bool = False,
     withdrawn: bool = False,
 ) -> Results:
-    """Every run that the caller may see: test runs ranked, then any practice runs."""
+    """Every run that the caller may see: test runs ranked, then any practice runs.
+
+    With a `domain`, only test runs, in the tracks that have it.
+    """
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
-    groups = [task.rules.group(group)] if group else [] if track else list(task.rules.groups)
+    groups = (
+        [one_of("group", group, task.rules.groups)]
+        if group
+        else []
+        if track
+        else list(task.rules.groups)
+    )
     if group and track:
         raise InputError("Give `track=` or `group=`, not both.")
     tracks = [each for each in tracks if not group or each.name in task.rules.groups[groups[0]]]
+    if domain:
+        tracks = _with_domain(task, tracks, caller, domain)
     filters: dict[str, Any] = {"primary_only": primary_only, "constrained_only": constrained_only}
     filters |= {"caller": caller, "metric": metric, "withdrawn": withdrawn}
-    tested = [standings(task, each, **filters) for each in tracks]
-    practice = [standings(task, each, phase="dev", **filters) for each in tracks]
+    tested = [standings(task, each, domain=domain, **filters) for each in tracks]
+    practice = [standings(task, each, phase="dev", **filters) for each in tracks if not domain]
     practice = [each for each in practice if each.entries]
     overall = combine(task, tested) if len(tracks) > 1 and not group else None
     ranked = [each for name in groups if (each := combine(task, tested, name))]
     return Results(tested + practice, overall, ranked)
+
+
+def _with_domain(task: Task, tracks: list[Track], caller: Caller, domain: str) -> list[Track]:
+    """A track stays while its scores are not open, since its domains are not known either."""
+    known = {each: visible_domains(task, each, caller) for each in tracks}
+    closed = [each for each in tracks if access.score_visibility(task, each, caller) != "full"]
+    if not closed:
+        one_of("domain", domain, sorted({name for names in known.values() for name in names}))
+    return [t for t in tracks if t in closed or domain.casefold() in map(str.casefold, known[t])]

@@ -9,10 +9,12 @@ import numpy as np
 
 from mtkit.metrics.derived import AutoRank
 from mtkit.metrics.registry import metric_key
+from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import Place
 
-from ..base.errors import some, unknown
+from ..base.errors import one_of, some, unknown
 from ..formats.display.table import Cell, Column, Table
+from ..human.rounds import counting_round
 from ..human.scores import human_origin
 from ..store.connection import reading
 from ..store.queue import Job, pending_json
@@ -21,6 +23,7 @@ from ..store.scores import Origin, select_scores, stored_statistics
 from ..task import Task, Track, access
 from ..task.metrics import RankedMetric, place_columns, ranked_metric
 from ..task.rules import AUTORANK, HUMAN
+from ..task.scopes import domain_names, narrow, scope_of
 from ..task.scoring import TrackScorer, track_jobs
 from ..task.teams import ORGANIZER, Caller, name_key
 from .places import tested
@@ -47,7 +50,8 @@ class Standings:
     """Entries best first, or by name while scores are hidden.
 
     `signatures` names the metrics shown, and `metrics` describes those and the ranking metric.
-    `p_values` is [ranked, ranked], in the order of `ranked`.
+    `p_values` is [ranked, ranked], in the order of `ranked`. `scope` is the ranking metric's.
+    `domains` names those whose results the caller may see, and `domain` the one that is shown.
     """
 
     track: Track
@@ -59,6 +63,15 @@ class Standings:
     signatures: dict[str, str] = field(default_factory=dict)
     p_values: np.ndarray = field(default_factory=lambda: np.ones((0, 0)))
     notes: Sequence[str] = ()
+    scope: Scope = field(default_factory=lambda: Scope.of([]))
+    domains: Sequence[str] = ()
+    domain: str | None = None
+
+    @property
+    def test(self) -> str:
+        if self.metric == HUMAN:
+            return "Wilcoxon signed-rank test"
+        return f"paired bootstrap by {self.scope.unit}".removesuffix(" by segment")
 
     @property
     def lead(self) -> RankedMetric:
@@ -101,9 +114,9 @@ class Standings:
             f"{self.metrics[name].title}: {text}" for name, text in self.signatures.items()
         ]
         rows = list(zip(*cells.values(), strict=True))
-        return Table(
-            list(cells), rows, [*self.notes, *signatures], f"{self.track.name} {self.phase}"
-        )
+        tests = [f"Tests: {self.test}."] if self.ranked and "document" in self.test else []
+        title = f"{self.track.name} {self.phase}" + (f", {self.domain}" if self.domain else "")
+        return Table(list(cells), rows, [*self.notes, *tests, *signatures], title)
 
     def frame(self) -> "pd.DataFrame":
         return self.table().frame()
@@ -116,6 +129,7 @@ def standings(
     *,
     phase: str = "test",
     metric: str | None = None,
+    domain: str | None = None,
     primary_only: bool = False,
     constrained_only: bool = False,
     withdrawn: bool = False,
@@ -139,30 +153,46 @@ def standings(
     runs.sort(key=lambda run: name_key(run.team))
     jobs = track_jobs(task, track, phase, runs)
     pending = {run: list(group) for run, group in groupby(jobs, lambda job: job.run)}
+    # Domains would cut the secret part into small pieces, whose scores tell more about it.
+    visibility = "hidden" if domain and visibility == "partial" else visibility
     if visibility == "hidden" or not runs:
-        notes = ["Scores are hidden until the organizers publish them."] if runs else []
+        subject = "Each domain's scores" if domain else "Scores"
+        notes = [f"{subject} are hidden until the organizers publish them."] if runs else []
         entries = [Entry(run, {}, pending.get(run, ())) for run in runs]
         return Standings(track, phase, asked, visibility, entries, metrics, notes=notes)
 
     scorer, partial = TrackScorer.of(task, track, phase), visibility == "partial"
+    domains = [] if partial else domain_names(scorer.test.layout)
+    domain = domain and one_of("domain", domain, domains)
+    scope = scorer.scope(partial=partial, domain=domain)
     human = visible_human_scores(task, track, caller) if phase == "test" else []
+    human_scope = _human_scope(task, track, scorer, domain) if human else scope
+    human = human if human_scope.parts or not domain else []
     fitting = [run for run in runs if run.set_aside is None]
     with reading(task) as database:
-        origins = {each.metric: each for each in [*scorer.origins(database, fitting), *human]}
-        counted = scorer.complete_scores(database, fitting, partial=partial)
-        rated = select_scores(database, [run for run in runs if run.primary], human)
+        scorer.complete_scores(database, fitting)
+        computed = scorer.origins(database, fitting)
+        counted = scorer.scores_in(scope, database, fitting, computed)
+        rated = select_scores(database, primary := [run for run in runs if run.primary], human)
+        for origin in human if human_scope.label else ():
+            narrow(database, primary, rated, origin, scoring, human_scope)
     scores = {run: counted.get(run.id, {}) | rated.get(run.id, {}) for run in runs}
-    signatures = {name: origin.signature for name, origin in origins.items()}
+    origins = {each.metric: each for each in [*computed, *human]}
+    signatures = {each.metric: each.signature + scope.label for each in computed}
+    signatures |= {each.metric: each.signature + human_scope.label for each in human}
     if AUTORANK in metrics:
         metrics[AUTORANK] = autorank = _add_autorank(task, metrics, scores)
         if origins.keys() >= set(autorank.stored):
-            signatures[AUTORANK] = f"{AUTORANK}|metrics:{','.join(autorank.stored)}"
+            signatures[AUTORANK] = f"{AUTORANK}|metrics:{','.join(autorank.stored)}{scope.label}"
 
     notes = [note for origin in origins.values() for note in origin.notes]
     if partial:
         notes.append(
             f"Scores in {track.name} are on {len(scorer.part):,} segments, a part of the test set."
         )
+    if scope.label:
+        mean = "Each automatic score is the mean of its scores in the domains."
+        notes.append(f"Scores are on the domain “{domain}” alone." if domain else mean)
     lead = metrics[asked]
     if absent := [metrics[name].title for name in lead.stored if name not in origins]:
         lead, awaited = (
@@ -175,16 +205,27 @@ def standings(
     sign = lead.sign
     runs.sort(key=lambda run: (run.late, -sign * scores[run].get(lead.name, -sign * np.inf)))
     ranked = tuple(run for run in runs if run.primary and lead.name in scores[run])
-    part = tuple(scorer.part.tolist()) if partial else None
+    scope = human_scope if lead.name == HUMAN else scope
     stored = tuple(origins[name] for name in lead.stored)
-    found, p_values = tested(task.folder.resolve(), ranked, lead, stored, part)
+    found, p_values = tested(task.folder.resolve(), ranked, lead, stored, scope)
     entries = [
         Entry(run, scores[run], pending.get(run, ()), **vars(found.get(run.id, Place())))
         for run in runs
     ]
-    return Standings(
-        track, phase, lead.name, visibility, entries, metrics, signatures, p_values, notes
-    )
+    shown = signatures, p_values, notes, scope, domains, domain
+    return Standings(track, phase, lead.name, visibility, entries, metrics, *shown)
+
+
+def visible_domains(task: Task, track: Track, caller: Caller) -> list[str]:
+    is_open = track.has("test") and access.score_visibility(task, track, caller) == "full"
+    return domain_names(track.source_text("test").layout) if is_open else []
+
+
+def _human_scope(task: Task, track: Track, scorer: TrackScorer, domain: str | None) -> Scope:
+    """It has no parts if the round does not know which lines it rated."""
+    if not ((round := counting_round(task, track)) and round.lines):
+        return Scope.of([])
+    return scope_of(scorer.test.layout, scorer.rules, domain=domain, lines=round.lines)
 
 
 def _add_autorank(

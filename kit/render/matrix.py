@@ -44,7 +44,7 @@ class Matrix:
             p_values,
             (significant * np.sign(differences) * metric.sign).astype(int),
             metric.decimals,
-            f"{metric.test}, p < {SIGNIFICANCE_LEVEL}",
+            f"{standings.test}, p < {SIGNIFICANCE_LEVEL}",
             ranked_by(standings),
         )
 

@@ -61,6 +61,7 @@ def analyze(
         scorer.source,
         training=lambda: count_words(targets, scorer.settings) if targets else None,
         line_numbers=evaluation.line_numbers,
+        scope=evaluation.scope,
     )
     values = {"signatures": scorer.signatures, "warnings": evaluation.warnings, "limit": examples}
     write_text(output, render("report/analysis", systems=systems, **values))

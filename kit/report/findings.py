@@ -8,6 +8,7 @@ from ..corpora.card import dropped_table
 from ..corpora.record import TrackRecord
 from ..formats.display.table import Table
 from ..human.results import human_results
+from ..ranking.domains import domain_table
 from ..ranking.results import results
 from ..ranking.standings import Standings, standings
 from ..render import standings as charts
@@ -112,6 +113,7 @@ def _track(task: Task, official: Standings) -> Section:
             _select(replace(ranking, rows=primary, notes=[*official.notes, signature])),
         ),
         Exhibit(f"{track.name}-scores", f"{title}: all runs.", _select(table, every_metric)),
+        *_by_domain(task, automatic),
         *_significance(automatic),
         *([_by_length(task, automatic)] if automatic.ranked else []),
     ]
@@ -160,6 +162,13 @@ def _significance(ranking: Standings) -> list[Exhibit]:
     return exhibits
 
 
+def _by_domain(task: Task, ranking: Standings) -> list[Exhibit]:
+    name = f"{ranking.track.name}{'-human' if ranking.metric == HUMAN else ''}-domains"
+    caption = f"{track_title(ranking.track)}: {ranked_by(ranking)} in each domain."
+    table = domain_table(task, ranking, ORGANIZER)
+    return [Exhibit(name, caption, table)] if table else []
+
+
 def _by_length(task: Task, ranking: Standings) -> Exhibit:
     track, runs = ranking.track, [entry.run for entry in ranking.ranked[: len(COLOURS)]]
     systems = systems_of(task, ORGANIZER, ranking, runs)
@@ -185,6 +194,7 @@ def _human(task: Task, human: Standings, metric: str) -> list[Exhibit]:
     caption = f"{title}: {ranked_by(human)} against {against}. Numbers are human ranks."
     return [
         *exhibits,
+        *_by_domain(task, human),
         *_significance(human),
         Exhibit(f"{track.name}-human-metric", caption, charts.agreement(human, metric, _MAX_DRAWN)),
     ]

@@ -8,6 +8,7 @@ from mtkit.metrics import Settings
 from ..ranking.standings import Standings
 from ..store.runs import Run
 from ..task import Task, Track, access
+from ..task.scopes import scope_of
 from ..task.teams import Caller
 from .systems import Systems
 from .words import count_words
@@ -30,6 +31,7 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
         track.source_language,
         lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
         [line + 1 for line in test.layout.scored_lines],
+        scope_of(test.layout, scoring),
     )
 
 

@@ -7,7 +7,9 @@ from functools import cached_property
 import numpy as np
 from markupsafe import Markup
 
-from mtkit.metrics import Metric, Settings, compare, get_metric
+from mtkit.metrics import Metric, Settings, get_metric
+from mtkit.metrics.scope import Scope
+from mtkit.metrics.significance import compare_in
 
 from ..base.languages import target_tag
 from ..formats.display.table import Cell, Column, Table
@@ -34,6 +36,7 @@ class Systems:
     source_language: str = ""
     training: Callable[[], Mapping[str, int] | None] = dict
     line_numbers: Sequence[int] = ()  # Each segment's, where the source has lines not scored.
+    scope: Scope | None = None
 
     @cached_property
     def metric(self) -> Metric:
@@ -87,8 +90,10 @@ class Systems:
         columns = [Column("System")]
         cells: list[Sequence[Cell]] = [self.names]
         notes = ["Length: words written for each word of the reference."]
+        scope = self.scope or Scope.of(range(len(self._rows[0])))
         for name, statistics in self.statistics.items():
-            metric, tested = get_metric(name), compare(statistics, name)
+            metric = get_metric(name)
+            tested = compare_in(scope, statistics, metric)
             arrow = "↑" if metric.higher_is_better else "↓"
             columns += [Column(f"{metric.title} {arrow}", True), Column("95% interval", True)]
             intervals = [f"{low:.2f} to {high:.2f}" for low, high in tested.intervals]

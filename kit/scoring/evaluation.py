@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mtkit.metrics import Comparison, Result, Scorer, compare, get_metric, to_frame
+from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import DEFAULT_SEED, check_test
 
 from ..formats.display.table import Cell, Column, Table, escape_markdown, stack
@@ -43,6 +44,11 @@ class Evaluation:
     test: dict[str, Any] = field(default_factory=dict)
     verification: Verification | None = None
     line_numbers: Sequence[int] = ()  # Each segment's, where the files have lines not scored.
+    documents: Sequence[str] = ()  # Each segment's, where the files give them.
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.of(self.documents or range(len(self.hypotheses[0])))
 
     def compared(
         self, test: str = "bootstrap", samples: int | None = None, seed: int = DEFAULT_SEED
@@ -57,9 +63,11 @@ class Evaluation:
             "seed": seed,
         }
         comparisons = {
-            name: compare(self.results, name, **settings) for name in self.scorer.metrics
+            name: compare(self.results, name, documents=self.documents or None, **settings)
+            for name in self.scorer.metrics
         }
-        return replace(self, comparisons=comparisons, test=settings)
+        unit = {"unit": "document"} if self.scope.unit == "document" else {}
+        return replace(self, comparisons=comparisons, test=settings | unit)
 
     def verified(self) -> Evaluation:
         """With every score recomputed by its reference library."""
@@ -95,7 +103,8 @@ class Evaluation:
         """The two-sided p-value of each pair of systems, from `compared` or with its defaults."""
         import pandas as pd
 
-        comparison = self.comparisons.get(get_metric(metric).name) or compare(self.results, metric)
+        comparison = self.comparisons.get(get_metric(metric).name)
+        comparison = comparison or compare(self.results, metric, documents=self.documents or None)
         names = [result.name for result in self.results]
         return pd.DataFrame(comparison.p_values, names, names)
 
@@ -206,7 +215,8 @@ class Evaluation:
         if not all(metric.higher_is_better for metric in self.scorer.metrics.values()):
             yield "↓ Lower is better."
         if self.test:
-            sampling = "{samples:,} samples, seed {seed}".format(**self.test)
+            drawn = " of whole documents" * ("unit" in self.test)
+            sampling = f"{self.test['samples']:,} samples{drawn}, seed {self.test['seed']}"
             if len(self.results) > 1:
                 test, first = self.test["test"], self.results[0].name
                 yield f"p: paired {test} test against {first}; {sampling}."

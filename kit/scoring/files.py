@@ -15,7 +15,7 @@ from ..base.languages import language_tags
 from ..formats.archive import is_archive
 from ..formats.detection import Format, detect
 from ..formats.documents import Key, Layout, Role, SourceText, describe
-from ..formats.testset import NO_REFERENCE, blank_missing, is_canary, mark_unscored
+from ..formats.testset import NO_REFERENCE, blank_missing, is_canary, mark_unscored, read_documents
 from ..formats.text import (
     decode,
     drop_surplus_blanks,
@@ -47,9 +47,13 @@ class Text:
 
 
 def read_files(
-    hypotheses: Files, references: Files | None, source: File | None, language: str | None
-) -> tuple[list[Text], list[Text], list[str] | None, list[bool]]:
-    """The scored segments of the systems, the references and the source, and which those are.
+    hypotheses: Files,
+    references: Files | None,
+    source: File | None,
+    language: str | None,
+    documents: File | None = None,
+) -> tuple[list[Text], list[Text], list[str] | None, list[bool], list[str]]:
+    """The scored segments of the systems, references and source; which those are; their documents.
 
     A WMT file gives all that it holds of each.
     """
@@ -94,7 +98,19 @@ def read_files(
         check_references(list(map(filled, wanted)), [text.label for text in wanted])
     for text in systems + sources:
         check_segments(filled(text), text.label)
-    return scored(systems), scored(wanted), scored(sources)[0].lines if sources else None, is_scored
+    ids = _document_ids(documents, wanted + sources) or [document for document, _ in keys]
+    lines = scored(sources)[0].lines if sources else None
+    ids = list(compress(ids, is_scored)) if len(ids) == len(is_scored) else []
+    return scored(systems), scored(wanted), lines, is_scored, ids
+
+
+def _document_ids(path: File | None, texts: list[Text]) -> list[str]:
+    """For plain text: from a documents file, or from a task's ids beside the text."""
+    count = len(texts[0].lines)
+    layouts = (Layout.beside(Path(text.label), count) for text in texts if not text.keys)
+    given = path and Layout("", read_documents(Path(path), [""] * count, texts[0].label))
+    layout = given or next(filter(None, layouts), Layout("", []))
+    return [document.id for document in layout.line_documents]
 
 
 def _scored_lines(references: list[Text], sources: list[Text]) -> list[bool]:

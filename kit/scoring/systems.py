@@ -51,24 +51,27 @@ def score_files(
     references: Files | None = None,
     *,
     source: File | None = None,
+    documents: File | None = None,
     settings: Settings = DEFAULTS,
     **options: Any,
 ) -> Evaluation:
     """Score one or more files of hypotheses against one or more of references, as `mtkit score`.
 
     A file is text with a segment on each line, or WMT's XML or SGML. `-` is standard input. All
-    are read and checked before any is scored. The options are those of `mtkit.score`.
+    are read and checked before any is scored. `documents` is WMT's `.docs` file, so that tests
+    draw whole documents. The other options are those of `mtkit.score`.
 
     >>> score_files(["baseline.en", "mine.en"], "test.en", language="bn-en").compared()
     """
     settings = replace(settings, **options)
     chosen_metrics(settings, bool(references), bool(source))  # Before waiting for standard input.
-    systems, wanted, sources, is_scored = read_files(
-        hypotheses, references, source, settings.language
+    systems, wanted, sources, is_scored, ids = read_files(
+        hypotheses, references, source, settings.language, documents
     )
     scorer = Scorer([text.lines for text in wanted] or None, source=sources, settings=settings)
     labels = [text.label for text in (*wanted, *systems)]
     found = _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
+    found = replace(found, documents=ids)
     if all(is_scored):
         return found
     note = (

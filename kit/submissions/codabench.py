@@ -17,6 +17,7 @@ from ..formats.archive import is_litter
 from ..formats.text import read_limited
 from ..task import Track
 from ..task.rules import Languages, Scoring
+from ..task.scopes import scope_of
 from .intake import MAX_UPLOAD_BYTES, Upload, check
 from .upload_names import named_track, read_path
 
@@ -104,9 +105,9 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
             "This image would not score as the task does. The organizers must build it from the "
             "bundle's Dockerfile."
         )
-    part = bundled.part or slice(None)
+    scope = scope_of(test.layout, bundled.scoring, part=bundled.part)
     return {
-        metric: float(get_metric(metric).reduce(score.statistics[part].sum(axis=0)))
+        metric: scope.score(score.statistics, get_metric(metric))
         for metric, score in scorer.score(test.scored_only(lines)).scores.items()
     }
 

@@ -327,8 +327,10 @@ class _Entry:
         with reading(self.task) as database:
             runs = self.team_runs(database)
             run = next(run for run in runs if run.id == run_id)
-            stored = current.valid_scores(database, [run], partial=visibility == "partial")[run_id]
-            signatures = {each.metric: each.signature for each in current.origins(database)}
+            origins = current.origins(database)
+            scope = current.scope(partial=visibility == "partial")
+            stored = current.scores_in(scope, database, [run], origins)[run_id]
+            signatures = {each.metric: each.signature + scope.label for each in origins}
             pending = current.jobs(database, [run])
         shown = visibility != "hidden" and stored.keys() >= set(current.rules.quick_metrics)
         scores = {metric: stored[metric] for metric in signatures if shown and metric in stored}

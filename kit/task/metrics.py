@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mtkit.metrics import Comparison, Metric, compare, get_metric
+from mtkit.metrics import Comparison, Metric, get_metric
 from mtkit.metrics.derived import AutoRank, Imported
-from mtkit.metrics.ratings import compare_ratings
-from mtkit.metrics.significance import Place
+from mtkit.metrics.ratings import compare_ratings, mean_ratings
+from mtkit.metrics.scope import Scope
+from mtkit.metrics.significance import Place, compare_in
 
 from ..formats.display.table import Cell, Column, Table
 from . import Task
@@ -31,15 +32,25 @@ class RankedMetric:
     def heading(self) -> str:
         return f"{self.title} {'↑' if self.sign > 0 else '↓'}"
 
-    @property
-    def test(self) -> str:
-        return "Wilcoxon signed-rank test" if self.name == HUMAN else "paired bootstrap"
-
-    def compare(self, statistics: Sequence[np.ndarray]) -> Comparison:
+    def score(self, statistics: np.ndarray, scope: Scope) -> float:
+        """NaN if no segment of the scope has a score."""
         if self.measure:
-            return compare(statistics, self.measure)
-        ratings, domains = np.stack(statistics).transpose(2, 0, 1)
-        return compare_ratings(ratings, domains[0])
+            return scope.score(statistics, self.measure)
+        return float(mean_ratings(*_ratings([statistics], scope))[0])
+
+    def compare(self, statistics: Sequence[np.ndarray], scope: Scope) -> Comparison:
+        if self.measure:
+            return compare_in(scope, statistics, self.measure)
+        return compare_ratings(*_ratings(statistics, scope))
+
+
+def _ratings(statistics: Sequence[np.ndarray], scope: Scope) -> tuple[np.ndarray, np.ndarray]:
+    """[runs, segments], and each segment's domain: its part, or else the round's own."""
+    rows = np.concatenate(scope.parts) if scope.parts else slice(None)
+    ratings, domains = np.stack(statistics)[:, rows].transpose(2, 0, 1)
+    if len(scope.parts) > 1:
+        return ratings, np.repeat(range(len(scope.parts)), list(map(len, scope.parts)))
+    return ratings, domains[0]
 
 
 def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:

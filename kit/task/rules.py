@@ -343,14 +343,6 @@ class Rules(_Section):
             scoring._usual_metric = "chrf"
         return scoring
 
-    def group(self, name: str) -> str:
-        """A group's name as the rules spell it."""
-        if not (found := [each for each in self.groups if each.casefold() == name.casefold()]):
-            if not self.groups:
-                raise InputError("This task has no groups of tracks. Leave out `group=`.")
-            raise unknown("group", name, self.groups)
-        return name if name in found else found[0]
-
     def allows_model(self, name: str) -> bool:
         """Whether a constrained run may start from this pretrained model, at any revision."""
         allowed = {each.strip().casefold() for each in self.allowed_models}

@@ -12,6 +12,7 @@ import numpy as np
 
 from mtkit.metrics import Scorer, Settings
 from mtkit.metrics.derived import Imported
+from mtkit.metrics.scope import Scope
 
 from ..base.hashing import digest
 from ..base.refusals import StaleScores
@@ -19,11 +20,12 @@ from ..formats.testset import TestSet
 from ..store.connection import reading
 from ..store.queue import Job, with_attempts
 from ..store.runs import Run
-from ..store.scores import Origin, StoredScore, load_score, pack, select_scores, unpack
+from ..store.scores import Origin, StoredScore, pack, select_scores
 from ..store.sources import difference, source_hash
 from . import Task, Track
 from .metrics import ranked_metric
 from .rules import Scoring
+from .scopes import narrow, scope_of
 
 _VERSIONS = re.compile(r"\|(alike|rules|revision):[^|]*")
 
@@ -69,6 +71,10 @@ class TrackScorer:
     def basis(self) -> str:
         return self._basis({})
 
+    def scope(self, *, partial: bool = False, domain: str | None = None) -> Scope:
+        part = self.part.tolist() if partial else None
+        return scope_of(self.test.layout, self.rules, part=part, domain=domain)
+
     def score(
         self,
         hypotheses: Sequence[str],
@@ -96,16 +102,16 @@ class TrackScorer:
         return StoredScore(metric, _imported_signature(metric), basis, mean, None, rows)
 
     def valid_scores(
-        self, database: sqlite3.Connection, runs: Iterable[Run], *, partial: bool = False
+        self, database: sqlite3.Connection, runs: Iterable[Run]
     ) -> dict[int, dict[str, float]]:
         """By run id and metric, the stored scores that need no redoing."""
-        return self._select(database, runs, self.origins(database), partial)
+        return select_scores(database, runs, self.origins(database))
 
     def complete_scores(
-        self, database: sqlite3.Connection, runs: Sequence[Run], *, partial: bool = False
+        self, database: sqlite3.Connection, runs: Sequence[Run]
     ) -> dict[int, dict[str, float]]:
         """Scores fit to be ranked together, or `StaleScores`. Slow and imported ones may lack."""
-        scores = self._select(database, runs, self.origins(database, runs), partial)
+        scores = select_scores(database, runs, self.origins(database, runs))
         quick = set(self.rules.quick_metrics)
         sources = {run.source_hash for run in runs if not scores[run.id]}
         if not all(quick <= each.keys() for each in scores.values()) or any(
@@ -162,20 +168,19 @@ class TrackScorer:
                 origins.append(Origin(metric, _imported_signature(metric), found))
         return origins
 
-    def _select(
+    def scores_in(
         self,
+        scope: Scope,
         database: sqlite3.Connection,
-        runs: Iterable[Run],
-        origins: list[Origin],
-        partial: bool,
+        runs: Sequence[Run],
+        origins: Sequence[Origin],
     ) -> dict[int, dict[str, float]]:
+        """As they are shown. Those on all segments are stored, and computed ones on `part`."""
+        partial = not scope.label and len(scope.parts[0]) < len(scope.documents)
         scores = select_scores(database, runs, origins, partial=partial)
-        for run_id, each in scores.items() if partial else ():
-            for metric in self.rules.imports.keys() & each:
-                rows = unpack(load_score(database, run_id, metric).packed_statistics)
-                each[metric] = self._partial(metric, rows)
-                if np.isnan(each[metric]):
-                    del each[metric]
+        for origin in origins:
+            if scope.label or (partial and origin.metric in self.rules.imports):
+                narrow(database, runs, scores, origin, self.rules, scope)
         return scores
 
     def _partial(self, metric: str, statistics: np.ndarray) -> float:

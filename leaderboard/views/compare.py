@@ -126,7 +126,7 @@ def _p_value(
         return None
     runs = [first.run, second.run]
     statistics = access.statistics(task, board.track, caller, runs, *board.lead.stored)
-    return float(board.lead.compare(statistics).p_values[0, 1])
+    return float(board.lead.compare(statistics, board.scope).p_values[0, 1])
 
 
 def _segments(systems: Systems) -> None:

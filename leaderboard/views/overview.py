@@ -105,10 +105,15 @@ def _take_part(task: Task) -> None:
 
 
 def _overall(task: Task, caller: Caller) -> None:
-    ranking = overall(task, caller)
-    if ranking is None:
+    groups = {"All tracks": ""} | {name: name for name in task.rules.groups}
+    rankings = {title: each for title in groups if (each := overall(task, caller, groups[title]))}
+    if not rankings:
         return
-    markup.section("Overall ranking", ranking.rule if len(ranking.tracks) > 1 else "")
+    title, ranking = st.container(), next(iter(rankings.values()))
+    if len(rankings) > 1 or ranking.group:
+        ranking = address.choice("Tracks", "group", rankings, width=240)
+    with title:
+        markup.section("Overall ranking", ranking.rule if len(ranking.tracks) > 1 else "")
     warn_if_unpublished(task, caller, task.tracks)
     for note in ranking.notes:
         markup.notice(note)

@@ -1,15 +1,17 @@
 """A track's leaderboard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import streamlit as st
 
 from mtkit.human.results import human_results
-from mtkit.ranking.standings import Standings
+from mtkit.ranking.domains import domain_table
+from mtkit.ranking.standings import Standings, visible_domains
 from mtkit.render.html import track_title
 from mtkit.render.standings import MAX_DOTS, progress, ranking_footer, ranking_table
-from mtkit.task import Task, access
+from mtkit.task import Task, Track, access
 from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
@@ -35,12 +37,19 @@ def page(task: Task, caller: Caller) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         track = choose_track(task)
         metric = choose_metric(task, track, caller, "Rank by")
+        domain = _choose_domain(task, track, caller)
         primary = address.toggle("Primary runs only", "primary")
         constrained = address.toggle("Constrained only", "constrained")
     with title:
         markup.heading(track_title(track))
     board = standings(
-        task, track, caller, metric=metric, primary_only=primary, constrained_only=constrained
+        task,
+        track,
+        caller,
+        metric=metric,
+        domain=domain,
+        primary_only=primary,
+        constrained_only=constrained,
     )
     if not board.entries:
         if constrained:
@@ -58,6 +67,7 @@ def page(task: Task, caller: Caller) -> None:
     if board.visibility == "hidden":
         return
     filters = {"primary_only": str(primary).lower(), "constrained_only": str(constrained).lower()}
+    filters |= {"domain": domain} if domain else {}
     results = "api/v1/results?" + urlencode({"track": track.name, "metric": metric} | filters)
     downloads = {label: f"{results}&format={label.lower()}" for label in ("CSV", "LaTeX")}
     count = len(track.reference_paths("test")) if access.references_published(task, track) else 0
@@ -65,9 +75,25 @@ def page(task: Task, caller: Caller) -> None:
         label = f"Reference {number}" if count > 1 else "Reference"
         downloads[label] = f"api/v1/tracks/{track.name}/references/{number}"
     st.html(ranking_footer(board, downloads))
-    if HUMAN in board.signatures:
+    if len(board.domains) > 1 and not domain and not constrained:
+        _show_domains(task, board, caller)
+    if HUMAN in board.signatures and not domain:
         _show_accuracy(task, board)
     show_progress(task, board)
+
+
+def _choose_domain(task: Task, track: Track, caller: Caller) -> str | None:
+    if len(names := visible_domains(task, track, caller)) < 2:
+        return None
+    domains = {"All domains": None} | {name: name for name in names}
+    return address.choice("Domain", "domain", domains, under="track", width=150)
+
+
+def _show_domains(task: Task, board: Standings, caller: Caller) -> None:
+    panel = address.expander("All domains side by side", "domains")
+    if panel.open and (table := domain_table(task, board, caller)):
+        with panel:
+            markup.table(replace(table, rows=table.rows[:ROWS_PER_PAGE]))
 
 
 def _show_accuracy(task: Task, board: Standings) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from ...formats.display.table import Cell, Column, Table
 from ...formats.text import decode, join_lines, read_bytes
 from ...human.results import human_results
+from ...ranking.domains import domain_table
 from ...ranking.results import Results, results
 from ...ranking.standings import Standings, standings
 from ...render.html import render, track_title
@@ -87,11 +88,12 @@ def _phases(task: Task) -> Table:
 
 
 def _track_values(task: Task, official: Standings) -> dict[str, Any]:
-    unofficial, card = {}, official.track.card_path
+    unofficial, card, boards = {}, official.track.card_path, [official]
     if official.metric != HUMAN and HUMAN in official.signatures:
         rated = standings(task, official.track, PUBLIC, metric=HUMAN)
         rated = replace(rated, signatures={HUMAN: rated.signatures[HUMAN]})
         if rated.ranked:
+            boards.append(rated)
             unofficial[ranked_by(rated)] = ranking_table(rated, rated.ranked, task.rules)
     human = human_results(task, official.track) if HUMAN in official.signatures else None
     # The page has the card's title already, and its sections belong under the page's own.
@@ -102,6 +104,7 @@ def _track_values(task: Task, official: Standings) -> dict[str, Any]:
         "table": ranking_table(official, official.entries, task.rules),
         "footer": ranking_footer(official, _DOWNLOADS),
         "unofficial": unofficial,
+        "domains": [table for each in boards if (table := domain_table(task, each, PUBLIC))],
         "accuracy": human and human.tables(anonymous=True).get("correlations"),
         "matrix": Matrix.of(official, MAX_MATRIX_SYSTEMS) if len(official.ranked) > 1 else None,
         "card": body.replace("\n## ", "\n### "),
