@@ -15,7 +15,7 @@ import httpx
 from .base.atomic import replacing
 from .base.errors import InputError, reword
 from .base.outputs import check_output
-from .base.refusals import NotAllowed, Refusal, SuspectFile, api_name
+from .base.refusals import NotAllowed, Refusal, kinds
 from .formats.text import read_bytes
 
 if TYPE_CHECKING:
@@ -134,8 +134,7 @@ class Client:
         reply.read()
         if "mtkit-api" in reply.headers:
             body = reply.json()
-            kinds = {api_name(kind): kind for kind in (*Refusal.__subclasses__(), SuspectFile)}
-            return kinds.get(body["error"], Refusal)(reword(body["message"], _keyword))
+            return kinds().get(body["error"], Refusal)(reword(body["message"], _keyword))
         if reply.has_redirect_location:
             moved = reply.headers["location"].partition("/api/v1/")[0]
             return InputError(f"{self.url} has moved to {moved}. Use that address if you trust it.")

@@ -46,3 +46,9 @@ class StaleScores(Refusal):
 def api_name(kind: type[Refusal]) -> str:
     """The `error` of an HTTP reply."""
     return "Doubted" if kind is SuspectFile else kind.__name__
+
+
+def kinds(base: type[Refusal] = Refusal) -> dict[str, type[Refusal]]:
+    """Every kind of refusal, by its `api_name`."""
+    below = (each for kind in base.__subclasses__() for each in kinds(kind).items())
+    return {api_name(base): base, **dict(below)}
