@@ -16,7 +16,7 @@ from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
 from ..task import Task, Track
 from ..task.metrics import ranked_metric
-from ..task.teams import clean_name, name_key
+from ..task.teams import clean_name, name_key, token_holders
 from .controls import degrade
 from .rounds import (
     Round,
@@ -86,7 +86,7 @@ def start_round(
     test = track.source_text("test")
     with reading(task) as database:
         runs = _best_first(task, database, runs_to_rate(database, track, test.lines))
-        names = _rater_names(task, database, raters)
+    names = _rater_names(task, raters)
     generator = random.Random(task.seed("human", track.name, str(seed)))
     sample = _sample(task, track, test, runs, _pools(test.layout, scale), segments, generator)
     ratings = min(ratings, len(names))
@@ -154,11 +154,9 @@ def _best_first(task: Task, database: sqlite3.Connection, runs: list[Run]) -> li
     return sorted(runs, key=lambda run: -sign * scores.get(run.id, 0.0))
 
 
-def _rater_names(task: Task, database: sqlite3.Connection, raters: Sequence[str]) -> list[str]:
+def _rater_names(task: Task, raters: Sequence[str]) -> list[str]:
     if not raters:
-        query = "SELECT name FROM tokens WHERE role = 'rater' AND revoked_at IS NULL"
-        raters = [name for (name,) in database.execute(query)]
-        if not raters:
+        if not (raters := token_holders(task, "rater")):
             raise InputError(
                 "There are no raters. Give each a token with `mtkit team add` and `role=rater`, "
                 "or name those who will use a spreadsheet with `rater=`."

@@ -3,7 +3,7 @@
 from ..formats.display.table import Cell, Column, Table
 from ..store.connection import reading
 from ..task import Task
-from ..task.teams import name_key
+from ..task.teams import name_key, token_holders
 from .queues import select_queues
 from .rounds import counting_round, select_rounds
 
@@ -12,9 +12,8 @@ def status(task: Task, track: str | None = None, number: int | None = None) -> T
     """A row for each rater of each round, or of the numbered one."""
     counting = [counting_round(task, each) for each in task.chosen_tracks(track)]
     rows: list[list[Cell]] = []
+    holders = set(map(name_key, token_holders(task, "rater")))
     with reading(task) as database:
-        query = "SELECT key FROM tokens WHERE role = 'rater' AND revoked_at IS NULL"
-        holders = {key for (key,) in database.execute(query)}
         for round in reversed(select_rounds(database, track and task.track(track).name)):
             if number not in (None, round.id):
                 continue
