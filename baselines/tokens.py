@@ -1,9 +1,12 @@
 """Tokens that remember their spacing, so that no language needs a detokenizer of its own."""
 
+import io
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from typing import Any
 
 import regex
+from sentencepiece import SentencePieceTrainer
 
 from mtkit.base.languages import UNSPACED
 from mtkit.metrics import normalize
@@ -64,3 +67,20 @@ def tokenize_corpus(lines: Iterable[str], language: str | None) -> list[list[str
     """Normalize and tokenize, doing each distinct run of non-spaces once."""
     split = cache(lambda chunk: tokenize(normalize(chunk, language)))
     return [[token for chunk in line.split() for token in split(chunk)] for line in lines]
+
+
+def learn_pieces(lines: Iterable[str], size: int, kind: str = "bpe", /, **options: Any) -> bytes:
+    """A SentencePiece model of at most `size` pieces, which keeps every character as it is."""
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=model,
+        model_type=kind,
+        vocab_size=size,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        normalization_rule_name="identity",
+        minloglevel=2,
+        **options,
+    )
+    return model.getvalue()

@@ -1,7 +1,6 @@
 """One language's units: text to token ids, and back to detokenized text."""
 
 import base64
-import io
 import random
 from collections import Counter
 from collections.abc import Sequence
@@ -16,7 +15,7 @@ import sentencepiece
 from mtkit.base.errors import InputError
 
 from ..casing import LINE_OPENINGS, Truecaser
-from ..tokens import detokenize, tokenize
+from ..tokens import detokenize, learn_pieces, tokenize
 from .preparation import simplify
 from .settings import TextSettings
 
@@ -112,7 +111,6 @@ def _split(line: str, units: str) -> Sequence[str]:
 
 def _learn_subwords(words: Counter[str], settings: TextSettings) -> bytes:
     characters = len(set("".join(words)) | {_SPACE})
-    model = io.BytesIO()
     if settings.units == "bpe":
         # Merges depend only on word counts, which are far quicker to read than the text.
         sentences = [f"{word[:1000]}\t{count}" for word, count in words.items()]
@@ -121,20 +119,7 @@ def _learn_subwords(words: Counter[str], settings: TextSettings) -> bytes:
         # SentencePiece 0.2.2 takes quadratic time over a run of one word, so they are shuffled.
         sentences = [word[:1000] for word in words.elements()]
         random.Random(0).shuffle(sentences)
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(sentences),
-        input_format="tsv" if settings.units == "bpe" else "text",
-        model_writer=model,
-        model_type=settings.units,
-        vocab_size=max(settings.vocabulary, characters + len(_SPECIALS)),
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        normalization_rule_name="identity",
-        pad_id=PAD,
-        unk_id=UNKNOWN,
-        bos_id=START,
-        eos_id=END,
-        num_threads=2,
-        minloglevel=2,
-    )
-    return model.getvalue()
+    size = max(settings.vocabulary, characters + len(_SPECIALS))
+    ids = {"pad_id": PAD, "unk_id": UNKNOWN, "bos_id": START, "eos_id": END}
+    format = "tsv" if settings.units == "bpe" else "text"
+    return learn_pieces(sentences, size, settings.units, input_format=format, num_threads=2, **ids)

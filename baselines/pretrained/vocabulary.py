@@ -3,16 +3,16 @@
 The tokenizer itself stays as it is: its `add_tokens` would put a space after each new unit.
 """
 
-import io
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import Any, Literal
 
 from pydantic import BaseModel
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece import SentencePieceProcessor
 
 from ..corpus import sample
+from ..tokens import learn_pieces
 
 Side = Literal["source", "target"]
 _MOST_SUBWORDS = 4000
@@ -109,20 +109,9 @@ def _subwords(runs: list[str]) -> list[str]:
     """By BPE, and few enough that each is seen often."""
     if not (count := min(len(runs) // 25, _MOST_SUBWORDS)):
         return []
-    model = io.BytesIO()
-    SentencePieceTrainer.train(
-        sentence_iterator=iter(runs),
-        model_writer=model,
-        model_type="bpe",
-        vocab_size=count + len(set("".join(runs))) + 4,
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        normalization_rule_name="identity",
-        add_dummy_prefix=False,
-        remove_extra_whitespaces=False,
-        minloglevel=2,
-    )
-    pieces = SentencePieceProcessor(model_proto=model.getvalue())
+    size = count + len(set("".join(runs))) + 4
+    model = learn_pieces(runs, size, add_dummy_prefix=False, remove_extra_whitespaces=False)
+    pieces = SentencePieceProcessor(model_proto=model)
     found = (pieces.id_to_piece(number).replace("▁", " ") for number in range(3, len(pieces)))
     return list(filter(str.strip, found))
 

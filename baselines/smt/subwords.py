@@ -1,12 +1,10 @@
 """Rare words as a stem and endings, for languages with more word forms than any corpus shows."""
 
-import io
-
 import numpy as np
 import regex
-from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from sentencepiece import SentencePieceProcessor
 
-from ..tokens import GLUE
+from ..tokens import GLUE, learn_pieces
 from .sentences import Sentences, encode
 
 # Numbers, addresses, punctuation and the longest strings stay whole.
@@ -36,22 +34,10 @@ class Subwords:
         frequent = sum(count >= min_count for count in words.values())
         if not min_count or not 0 < frequent < len(words):
             return cls(b"")
-        model = io.BytesIO()
-        SentencePieceTrainer.train(
-            sentence_iterator=(f"{word}\t{count}" for word, count in words.items()),
-            input_format="tsv",
-            model_writer=model,
-            model_type="bpe",
-            vocab_size=frequent + len(set("".join(words))) + 4,
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            normalization_rule_name="identity",
-            split_by_unicode_script=False,
-            max_sentencepiece_length=32,
-            num_threads=1,
-            minloglevel=2,
-        )
-        return cls(model.getvalue())
+        rows = (f"{word}\t{count}" for word, count in words.items())
+        size = frequent + len(set("".join(words))) + 4
+        options = {"split_by_unicode_script": False, "max_sentencepiece_length": 32}
+        return cls(learn_pieces(rows, size, input_format="tsv", num_threads=1, **options))
 
     def split(self, token: str) -> list[str]:
         if self._processor is None or not _SPLITTABLE.fullmatch(token):
