@@ -45,26 +45,13 @@ def fetch(
 
     mtkit data fetch tatoeba
     """
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn
-
     from ..corpora.data_cards import load_card
     from ..corpora.fetching import fetch
+    from ..formats.display.progress import progress_bar
 
     chosen = load_card(card)
-    console = Console(stderr=True)
-    columns = (TextColumn("{task.description}"), BarColumn(), DownloadColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        row = bar.add_task("")
-        fetched = fetch(
-            chosen,
-            output,
-            lambda name, done, total: bar.update(
-                row, description=name, completed=done, total=total
-            ),
-        )
+    with progress_bar("Downloading") as progress:
+        fetched = fetch(chosen, output, progress)
     for file in fetched:
         state = "downloaded" if file.downloaded else "already there"
         print(f"{file.path}: {state}, {'verified' if file.verified else 'no checksum is known'}")

@@ -3,7 +3,6 @@
 import hashlib
 import re
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from filelock import FileLock
 from ..base.atomic import write_text
 from ..base.errors import InputError
 from ..base.outputs import check_place
+from ..formats.display.progress import Progress
 from ..formats.text import MAX_FILE_BYTES
 from .data_cards import DataCard, Download, load_card
 
@@ -21,9 +21,6 @@ _TIMEOUT_SECONDS = 30
 _PAUSE_SECONDS = 0.25
 _MAX_PAUSE_SECONDS = 60
 _TRY_AGAIN = (408, 429)  # A timeout and too many requests, besides the server's own errors.
-
-# Called with a file's name, the bytes so far, and the total if it is known.
-Progress = Callable[[str, int, int | None], None]
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,7 @@ def _download(
                         f"{file.url} is larger than the limit of {MAX_FILE_BYTES // 2**30} GiB."
                     )
                 if progress:
-                    progress(file.name, size, total)
+                    progress(size, total)
     return None
 
 

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-# It is told how much is done, and of how much.
-Progress = Callable[[float, float], None]
+# It is told how much is done, and of how much, if that is known.
+Progress = Callable[[float, float | None], None]
 
 
 @contextmanager
