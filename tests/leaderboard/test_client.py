@@ -18,6 +18,7 @@ from mtkit.base.errors import InputError
 from mtkit.base.refusals import BadFile, NotAllowed, SuspectFile
 from mtkit.client import PAUSES, Client, submit_files
 from mtkit.submissions.intake import Upload, submit
+from mtkit.task.sign_up import sign_up
 from mtkit.task.teams import ORGANIZER
 
 MANUAL = (Path(__file__).parents[2] / "docs" / "api.md").read_text("utf-8")
@@ -114,6 +115,16 @@ def test_refusals_come_back_as_themselves(site, pauses):
         with pytest.raises(kind):
             submit_to(site.url, sent, Upload("a.txt", content, "en-ur"))
     assert not pauses
+
+
+def test_a_team_that_waits_for_approval_sends_no_further_file(site, tmp_path):
+    site.set_rule('registration = "closed"', 'registration = "approval"')
+    token = sign_up(site.task, "egret", "a@example.org").token
+    files = [tmp_path / name for name in ("a.txt", "b.txt")]
+    for file in files:
+        file.write_bytes(site.translation())
+    first, second = submit_files(files, site.url, token=token, track="en-ur").refusals
+    assert "approve your team" in first and second == "b.txt: not sent."
 
 
 def test_each_interface_words_the_fix_in_its_own_terms(site, cli, tmp_path):
