@@ -6,7 +6,6 @@ from functools import cache, lru_cache
 from typing import Any
 
 import regex
-from sentencepiece import SentencePieceTrainer
 
 from mtkit.base.languages import UNSPACED
 from mtkit.metrics import normalize
@@ -71,6 +70,8 @@ def tokenize_corpus(lines: Iterable[str], language: str | None) -> list[list[str
 
 def learn_pieces(lines: Iterable[str], size: int, kind: str = "bpe", /, **options: Any) -> bytes:
     """A SentencePiece model of at most `size` pieces, which keeps every character as it is."""
+    from sentencepiece import SentencePieceTrainer
+
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(lines),
