@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from .rewriting import Text
     from .vocabulary import Tokens
 
+# For a kernel: the ids and offsets of the hypotheses, and then those of the references.
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 
 @dataclass(frozen=True)
 class Streams:
@@ -28,7 +31,7 @@ class Streams:
     references: Tokens
 
     @property
-    def arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    def arrays(self) -> Arrays:
         hypotheses, references = self.hypotheses, self.references
         return hypotheses.ids, hypotheses.offsets, references.ids, references.offsets
 
@@ -42,7 +45,7 @@ class Streams:
         """See `count_edits`."""
         from .edits import MEASURES, count_edits
 
-        return count_edits(*self.arrays, self.hypotheses.vocabulary.size, MEASURES.index(measure))
+        return count_edits(self.arrays, self.hypotheses.vocabulary.size, MEASURES.index(measure))
 
 
 class Batch:
@@ -101,7 +104,7 @@ class Batch:
     def _count_matches(self, steps: Steps, orders: int) -> np.ndarray:
         from .ngrams import count_matches
 
-        return count_matches(*self.streams(steps).arrays, orders)
+        return count_matches(self.streams(steps).arrays, orders)
 
     def best(self, statistics: np.ndarray, merit: np.ndarray) -> np.ndarray:
         """From [files, segments, k], the row of each segment's first reference of highest merit."""

@@ -10,6 +10,8 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
+from .batch import Arrays
+
 # Tercom's limits, as sacreBLEU has them.
 BEAM = 25
 MAX_SHIFT_LENGTH = 10
@@ -231,19 +233,13 @@ def _shifts_and_edits(
 
 
 @kernel
-def count_edits(
-    hypotheses: np.ndarray,
-    hypothesis_offsets: np.ndarray,
-    references: np.ndarray,
-    reference_offsets: np.ndarray,
-    vocabulary_size: int,
-    measure: int,
-) -> np.ndarray:
+def count_edits(texts: Arrays, vocabulary_size: int, measure: int) -> np.ndarray:
     """Counts shaped [references, segments, 2].
 
     LEVENSHTEIN gives edits and how many of them are deletions, SUBSEQUENCE the length of the
     longest common one, and SHIFTS the edits that TER counts.
     """
+    hypotheses, hypothesis_offsets, references, reference_offsets = texts
     segments, pairs = len(hypothesis_offsets) - 1, len(reference_offsets) - 1
     counts = np.zeros((pairs // segments, segments, 2), np.int64)
     height = width = 0

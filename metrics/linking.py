@@ -4,21 +4,16 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
+from .batch import Arrays
+
 
 @kernel
-def link_words(
-    hypotheses: np.ndarray,
-    hypothesis_offsets: np.ndarray,
-    references: np.ndarray,
-    reference_offsets: np.ndarray,
-    vocabulary_size: int,
-    links: np.ndarray,
-    taken: np.ndarray,
-) -> None:
+def link_words(texts: Arrays, vocabulary_size: int, links: np.ndarray, taken: np.ndarray) -> None:
     """From the right, link each free hypothesis word to the rightmost free equal reference word.
 
     `links[file, word]` is an index into `references`, or -1; `taken` marks those indices.
     """
+    hypotheses, hypothesis_offsets, references, reference_offsets = texts
     segments = len(hypothesis_offsets) - 1
     rightmost = np.full(vocabulary_size, -1, np.int32)
     earlier = np.empty(len(references), np.int32)

@@ -49,10 +49,10 @@ class Meteor(Mean, WordMetric):
         words = batch.streams(steps)
         links = np.full((len(batch.present), len(words.hypotheses.ids)), -1, np.int32)
         taken = np.zeros(len(words.references.ids), np.bool_)
-        link_words(*words.arrays, words.hypotheses.vocabulary.size, links, taken)
+        link_words(words.arrays, words.hypotheses.vocabulary.size, links, taken)
         if batch.recipe.meteor_synonyms or _may_share_stems(words, links, taken):
             stems = batch.streams((*steps, STEMS))
-            link_words(*stems.arrays, stems.hypotheses.vocabulary.size, links, taken)
+            link_words(stems.arrays, stems.hypotheses.vocabulary.size, links, taken)
             if batch.recipe.meteor_synonyms:
                 _link_synonyms(stems, links, taken)
 

@@ -4,6 +4,8 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
+from .batch import Arrays
+
 
 @kernel(inline="always")
 def _find(keys: np.ndarray, mask: int, key: int) -> np.uint64:
@@ -15,18 +17,13 @@ def _find(keys: np.ndarray, mask: int, key: int) -> np.uint64:
 
 
 @kernel
-def count_matches(
-    hypotheses: np.ndarray,
-    hypothesis_offsets: np.ndarray,
-    references: np.ndarray,
-    reference_offsets: np.ndarray,
-    orders: int,
-) -> np.ndarray:
+def count_matches(texts: Arrays, orders: int) -> np.ndarray:
     """Matches of each order, shaped [references + 1, segments, orders].
 
     The last layer clips each n-gram by its highest count in any reference, as BLEU does. An n-gram
     is named by its prefix's slot and its last token, and is extended only while it has a match.
     """
+    hypotheses, hypothesis_offsets, references, reference_offsets = texts
     segments = len(hypothesis_offsets) - 1
     files = (len(reference_offsets) - 1) // segments
     matches = np.zeros((files + 1, segments, orders), np.int64)

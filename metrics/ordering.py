@@ -4,6 +4,8 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
+from .batch import Arrays
+
 
 @kernel
 def _align(
@@ -43,16 +45,12 @@ def _align(
 
 
 @kernel
-def count_order(
-    hypotheses: np.ndarray,
-    hypothesis_offsets: np.ndarray,
-    references: np.ndarray,
-    reference_offsets: np.ndarray,
-) -> np.ndarray:
+def count_order(texts: Arrays) -> np.ndarray:
     """Aligned words, and pairs of them in ascending order, shaped [2, references, segments].
 
     A word takes its shorter context, and of two equally short ones that on its left.
     """
+    hypotheses, hypothesis_offsets, references, reference_offsets = texts
     segments, pairs = len(hypothesis_offsets) - 1, len(reference_offsets) - 1
     counts = np.zeros((2, pairs // segments, segments), np.int64)
     for pair in range(pairs):

@@ -17,7 +17,7 @@ class Ribes(Mean, WordMetric):
 
         streams = batch.streams(self.steps(batch.recipe))
         found, wanted = streams.lengths
-        aligned, ascending = count_order(*streams.arrays)
+        aligned, ascending = count_order(streams.arrays)
         # One word has no order, so it counts only where the reference has no more.
         kendall = ratio(2 * ascending, aligned * (aligned - 1)) + ((aligned == 1) & (wanted == 1))
         precision, brevity = ratio(aligned, found), brevity_penalty(found, wanted)
