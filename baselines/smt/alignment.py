@@ -11,6 +11,7 @@ import numpy as np
 from mtkit.base.errors import InputError, unknown
 from mtkit.metrics import normalize
 
+from ..corpus import ParallelText
 from ..tokens import bare
 from .bitext import Bitext, make_bitext
 from .fertility import Model3
@@ -90,11 +91,7 @@ def align(
         raise unknown("symmetrization", heuristic, HEURISTICS)
     if iterations < 1:
         raise InputError(f"`iterations={iterations}`: give a number from 1 up.")
-    if len(sources) != len(targets):
-        raise InputError(
-            f"There are {len(sources):,} lines in {names[0]} and {len(targets):,} in {names[1]}. "
-            "Give one translation for each source line."
-        )
+    ParallelText(sources, targets)  # It refuses sides of different lengths.
     source, source_words = _words(sources, names[0])
     target, target_words = _words(targets, names[1])
     kept = np.flatnonzero(source.lengths * target.lengths)

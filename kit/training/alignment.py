@@ -6,7 +6,7 @@ from typing import Any
 from mtkit.baselines.smt.alignment import Alignment, align
 
 from ..base.outputs import check_output
-from ..formats.text import drop_surplus_blanks, read_lines, write_lines
+from ..formats.text import drop_surplus_blanks, fit_lines, read_lines, write_lines
 
 
 def align_files(
@@ -17,7 +17,9 @@ def align_files(
         if path:
             check_output(path, inputs=[source, target, other])
     sources, targets = read_lines(source), read_lines(target)
-    sides = drop_surplus_blanks(sources, len(targets)), drop_surplus_blanks(targets, len(sources))
+    sources = drop_surplus_blanks(sources, len(targets))
+    fix = "Give one translation for each source line."
+    sides = sources, fit_lines(target, targets, source, len(sources), fix)
     result = align(*sides, names=(str(source), str(target)), **options)
     if lexicon:
         write_lines(lexicon, (f"{s}\t{t}\t{share:.6g}\t{n}" for s, t, share, n in result.lexicon))

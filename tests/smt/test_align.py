@@ -28,7 +28,7 @@ def test_blank_sides_get_no_links():
 @pytest.mark.parametrize(
     ("sources", "options", "message"),
     [
-        (["a", "b"], {}, "2 lines in the sources and 1 in the targets"),
+        (["a", "b"], {}, "2 source lines and 1 target"),
         (["a " * (MAX_WORDS + 1)], {}, "line 1: 1,001 words"),
         (["a"], {"model": "ibm4"}, "Unknown alignment model"),
         (["a"], {"heuristic": "intersect"}, "Did you mean 'intersection'"),
