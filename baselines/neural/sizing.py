@@ -19,7 +19,7 @@ from .settings import NeuralSettings
 
 _TOKENS_PER_WORD = 1.35
 _START_UP_SECONDS = 6
-_R_DROP_EPOCHS = 120  # from which half as many with R-Drop do better
+_R_DROP_EPOCHS = 120  # R-Drop halves them, so it waits until there are many.
 
 
 def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
@@ -60,6 +60,7 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
             values["word_dropout"] = round(0.1 * surplus, 2)
             values["subword_dropout"] = round(0.2 * surplus, 2)
             values["r_drop"] = 2 * r_drop
+            values["length_penalty"] = 1.5  # Networks trained this way tend to stop too soon.
     given = asked.model_fields_set
     if "layers" not in given:
         values["decoder_layers"] = size.decoder_layers
