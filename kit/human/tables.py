@@ -1,6 +1,5 @@
 """A round's results, as records, tables and JSON."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import chain
@@ -10,7 +9,7 @@ import numpy as np
 
 from mtkit.metrics.significance import Place
 
-from ..formats.display.table import Cell, Column, Table
+from ..formats.display.table import Cell, Column, Table, as_json
 from ..store.runs import Run
 from ..task.metrics import place_columns
 from .ratings import Rater
@@ -104,7 +103,7 @@ class HumanResults:
     def render(self, format: str) -> str:
         """Every table; in CSV, which holds only one, the systems."""
         if format.lower() == "json":
-            return json.dumps(self.to_json(), ensure_ascii=False, indent=2) + "\n"
+            return as_json(self.to_json())
         tables = list(self.tables().values())
         shown = tables[:1] if format.lower() == "csv" else tables
         return "\n".join(table.render(format) for table in shown)
@@ -204,8 +203,7 @@ class HumanResults:
             title, notes = f"{title} (simulated)", tuple(dict.fromkeys([SIMULATED_NOTE, *notes]))
             cells = {**cells, Column("Ratings"): ["simulated" for _ in next(iter(cells.values()))]}
         cells = {column: values for column, values in cells.items() if set(values) != {None}}
-        rows = list(zip(*cells.values(), strict=True))
-        return Table(list(cells), rows, notes, f"{self.round.track} {title}")
+        return Table.of(cells, notes, f"{self.round.track} {title}")
 
 
 def _numbers(records: Sequence[object], decimals: int = 2, **titles: str) -> _Cells:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -14,7 +13,7 @@ from mtkit.metrics import Comparison, Result, Scorer, compare, get_metric, to_fr
 from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import DEFAULT_SEED, check_test
 
-from ..formats.display.table import Cell, Column, Table, escape_markdown, stack
+from ..formats.display.table import Cell, Column, Table, as_json, escape_markdown, stack
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -127,7 +126,7 @@ class Evaluation:
     ) -> str:
         """JSON always has the details. In a table, they and comparisons go metric by metric."""
         if format.lower() == "json":
-            return json.dumps(self.to_json(segments=segments), ensure_ascii=False, indent=2) + "\n"
+            return as_json(self.to_json(segments=segments))
         if segments:
             tables = [self._segment_table(format)]
         elif details or self.comparisons:
@@ -209,7 +208,7 @@ class Evaluation:
             title = _DETAIL_TITLES.get(key, key.replace("_", " ").capitalize())
             decimals = 0 if key.endswith(_COUNTS) else 3 if key == "brevity_penalty" else 2
             cells[Column(title, True, decimals)] = [score.details.get(key) for score in scores]
-        return Table(list(cells), list(zip(*cells.values(), strict=True)), title=self._title(name))
+        return Table.of(cells, title=self._title(name))
 
     def _notes(self) -> Iterator[str]:
         if not all(metric.higher_is_better for metric in self.scorer.metrics.values()):

@@ -8,7 +8,7 @@ import shutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from ...base.errors import unknown
 
@@ -62,6 +62,10 @@ def plain(text: str) -> str:
     return _CONTROL.sub(" ", text)
 
 
+def as_json(content: object) -> str:
+    return json.dumps(content, ensure_ascii=False, indent=2) + "\n"
+
+
 @dataclass(frozen=True)
 class Column:
     title: str
@@ -87,10 +91,16 @@ class Table:
     notes: Sequence[str] = ()
     title: str = ""
 
+    @classmethod
+    def of(
+        cls, cells: Mapping[Column, Sequence[Cell]], notes: Sequence[str] = (), title: str = ""
+    ) -> Self:
+        return cls(list(cells), list(zip(*cells.values(), strict=True)), notes, title)
+
     def render(self, format: str) -> str:
         writers = {
             "table": self._terminal,
-            "json": self._json,
+            "json": lambda: as_json(self.records()),
             "csv": self._csv,
             "markdown": self._markdown,
             "latex": self._latex,
@@ -152,9 +162,6 @@ class Table:
                 blocks.append([label])
             blocks[-1].append(index)
         return blocks
-
-    def _json(self) -> str:
-        return json.dumps(self.records(), ensure_ascii=False, indent=2) + "\n"
 
     def _csv(self) -> str:
         output = io.StringIO()
