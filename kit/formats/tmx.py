@@ -7,8 +7,7 @@ from xml.parsers import expat
 
 from ..base.errors import InputError, over_limit
 from .delimited import MAX_COLUMNS, Rows
-
-MAX_DEPTH = 32
+from .wmt import MAX_DEPTH, xml_parser
 
 # These hold the formatting codes of the document that was translated.
 _CODES = frozenset({"bpt", "ept", "it", "ph", "ut"})
@@ -44,7 +43,6 @@ def _usual_case(tag: str) -> str:
 
 def _units(name: str, data: bytes) -> Iterator[tuple[int, dict[str, list[str]]]]:
     """Each unit's line, and the pieces of its text in each language."""
-    parser = expat.ParserCreate()
     units: list[tuple[int, dict[str, list[str]]]] = []
     open_tags: list[str] = []
     pieces: list[str] = []
@@ -69,14 +67,7 @@ def _units(name: str, data: bytes) -> Iterator[tuple[int, dict[str, list[str]]]]
         if "seg" in open_tags and _CODES.isdisjoint(open_tags):
             pieces.append(text)
 
-    def refuse_declarations(*declaration: object) -> None:
-        raise error("entities and a DTD are not read. Remove the <!DOCTYPE>.")
-
-    parser.buffer_text = True
-    parser.StartElementHandler, parser.CharacterDataHandler = start, characters
-    parser.EndElementHandler = lambda tag: open_tags.pop()
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declarations
-    parser.SkippedEntityHandler = refuse_declarations
+    parser = xml_parser(start, lambda tag: open_tags.pop(), characters, error)
     try:
         for first in range(0, len(data), _CHUNK_BYTES):
             parser.Parse(data[first : first + _CHUNK_BYTES], first + _CHUNK_BYTES >= len(data))

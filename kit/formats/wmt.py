@@ -3,7 +3,7 @@
 import html
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from xml.parsers import expat
 
@@ -116,13 +116,28 @@ class _Reader:
         return self.dataset
 
 
-def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
+def xml_parser(
+    start: Callable, end: Callable, characters: Callable, error: Callable[[str], InputError]
+) -> expat.XMLParserType:
     """Entities cannot be declared, so nothing expands and no other file is opened."""
+
+    def refuse_declarations(*declaration: object) -> None:
+        raise error("entities and a DTD are not read. Remove the <!DOCTYPE>.")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler = characters
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declarations
+    parser.SkippedEntityHandler = refuse_declarations
+    return parser
+
+
+def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
     reader = _Reader(name, limit)
     # The parser builds all of a tag's attributes before any handler can object.
     if data.count(b"=") > reader.max_elements:
         raise reader.error(f"more than the limit of {reader.max_elements:,} attributes. Split it.")
-    parser = expat.ParserCreate()
     text = decode(data, name)
     body = text.lstrip()
     skipped = text.count("\n", 0, len(text) - len(body))
@@ -140,16 +155,10 @@ def read_xml(name: str, data: bytes, limit: int = MAX_SEGMENTS) -> Dataset:
         reader.depth -= 1
         reader.end(tag.rpartition(":")[2].lower())
 
-    def refuse_declarations(*declaration: object) -> None:
-        reader.line = parser.CurrentLineNumber + skipped
-        raise reader.error("entities and a DTD are not read. Remove the <!DOCTYPE>.")
+    def refusal(problem: str) -> InputError:
+        return reader.dataset.error(parser.CurrentLineNumber + skipped, problem)
 
-    parser.buffer_text = True
-    parser.StartElementHandler = start
-    parser.EndElementHandler = end
-    parser.CharacterDataHandler = reader.characters
-    parser.EntityDeclHandler = parser.AttlistDeclHandler = refuse_declarations
-    parser.SkippedEntityHandler = refuse_declarations
+    parser = xml_parser(start, end, reader.characters, refusal)
     try:
         parser.Parse(body, True)
     except expat.ExpatError as error:
