@@ -1,7 +1,5 @@
 """Building, releasing, publishing and maintaining a task."""
 
-import sys
-from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +8,7 @@ from typer import Argument, Context, Option, Typer
 import mtkit
 
 from ..base.errors import InputError
+from ..formats.display.progress import progress_bar
 from .flags import with_flags
 from .options import Folder, OneTrack, output_option, say, token
 
@@ -17,15 +16,6 @@ app = Typer()
 
 
 Zip = Annotated[Path, output_option("FILE.zip", "Where to write.")]
-
-
-def _working(message: str) -> AbstractContextManager[object]:
-    """A spinner, on a terminal only."""
-    if not sys.stderr.isatty():
-        return nullcontext()
-    from rich.console import Console
-
-    return Console(stderr=True).status(message)
 
 
 @app.command()
@@ -104,7 +94,7 @@ def add(
             fix = "For several references, write SOURCE_FILE,REFERENCE,REFERENCE."
             raise InputError(f"--{split}: Give it once. {fix}")
         options[split] = given[0] if given else None
-    with _working("Reading, cleaning and looking for leaks"):
+    with progress_bar("Reading, cleaning and looking for leaks"):
         added = mtkit.add_track(**options)
     print(with_flags(str(added)))
 
@@ -124,7 +114,7 @@ def audit(
     from ..corpora.audit_text import render_audit
 
     render_audit([], format)  # An unknown format is refused before the work.
-    with _working("Auditing"):
+    with progress_bar("Auditing"):
         audits = mtkit.audit(folder, track)
     print(render_audit(audits, format), end="")
 
@@ -137,7 +127,7 @@ def release(folder: Folder, output: Zip) -> None:
 
     mtkit task release mytask -o mytask.zip
     """
-    with _working("Packing"):
+    with progress_bar("Packing"):
         names = mtkit.release(folder, output)
     print(f"Wrote {output}:", *names, sep="\n  ")
 
