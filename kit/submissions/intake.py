@@ -30,6 +30,7 @@ from . import description
 from .checks import Verdict, check_lines
 from .choices import mark_primary, mark_restored, why_not_restorable
 from .quota import Quota
+from .rescoring import update_versions
 from .upload_names import named_roles, named_track, read_path
 
 MAX_UPLOAD_BYTES = 32 * 2**20
@@ -181,6 +182,7 @@ def submit(
         current = TrackScorer.of(task, entry.track, entry.phase)
         if earlier is None:
             verdict, scores = entry.score(current)
+            update_versions(task, entry.track, entry.phase, current)
         with writing(task) as database:
             # Another process may have spent the quota, or taken this very file, meanwhile.
             if earlier := entry.earlier(database) or earlier:

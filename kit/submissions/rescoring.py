@@ -1,5 +1,7 @@
 """Keeping stored scores true: redoing them after a change, and checking them with other code."""
 
+import threading
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -18,6 +20,8 @@ from ..task import Task, Track
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
 from .queue import pending_jobs, work_on
+
+_updates: defaultdict[tuple[Track, str], threading.Lock] = defaultdict(threading.Lock)
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,21 @@ def rescore(
     waiting = [replace(job, failure=None) for job in pending_jobs(task, runs)]
     pending = {(job.run.id, job.metric): job for job in [*waiting, *failed]}
     return Rescoring(list(rescored.values()), outcome.set_aside, list(pending.values()))
+
+
+def update_versions(task: Task, track: Track, phase: str, scorer: TrackScorer) -> None:
+    """Redo the quick scores that an earlier mtkit made by other rules, so a new run can join them.
+
+    They change in one step, since two versions are never ranked together.
+    """
+    with _updates[track, phase]:
+        with reading(task) as database:
+            stale = scorer.earlier_versions(database, select_runs(database, track.name, phase))
+        scores = {run: scorer.score(stored_segments(task, run), stale[run]) for run in stale}
+        if scores:
+            with writing(task) as database:
+                for run, each in scores.items():
+                    save_scores(database, run.id, each)
 
 
 def _quick_scores(

@@ -123,6 +123,18 @@ class TrackScorer:
             )
         return scores
 
+    def earlier_versions(
+        self, database: sqlite3.Connection, runs: Sequence[Run]
+    ) -> dict[Run, list[str]]:
+        """For each run that has any, the quick metrics whose scores are stale only by version."""
+        valid, quick = self.valid_scores(database, runs), self.rules.quick_metrics
+        found = {}
+        for run in runs:
+            if run.set_aside is None and (lacking := [n for n in quick if n not in valid[run.id]]):
+                held = select_scores(database, [run], self.origins(database, [run]))[run.id]
+                found[run] = [metric for metric in lacking if metric in held]
+        return {run: metrics for run, metrics in found.items() if metrics}
+
     def jobs(
         self, database: sqlite3.Connection, runs: Iterable[Run], *, everything: bool = False
     ) -> list[Job]:

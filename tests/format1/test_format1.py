@@ -86,11 +86,9 @@ def test_a_new_run_joins_the_old_ones():
     reference = Path("task/private/en-bn/test.bn").read_text("utf-8")
     Path("new.txt").write_text(reference.replace("।", ""), "utf-8")
     command("submit new.txt --to task --team egret --track en-bn")
-    with pytest.raises(mtkit.InputError, match="task rescore"):  # Two versions never mix.
-        mtkit.results("task", "en-bn")
-    command("task rescore task")
     systems = mtkit.results("task", "en-bn", primary_only=True).to_json()["systems"]
     assert {each["name"] for each in systems} == {"egret", "heron", "otter", "crane"}
+    assert mtkit.rescore("task").rescored == []
 
 
 def test_the_open_round_goes_on_with_its_old_sheets():

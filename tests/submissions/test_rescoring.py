@@ -65,16 +65,20 @@ def test_only_the_metric_that_was_added_or_changed_is_computed(contest):
     assert kept == {"chrf++": True, "ter": False, "bleu": False}
 
 
-def test_scores_of_an_earlier_version_are_ranked_only_with_their_like(contest):
+def test_scores_of_an_earlier_version_are_ranked_until_a_new_run_has_them_redone(contest):
     contest.enter("heron", 0.3)
+    score = entries(contest)[0].scores["bleu"]
     with writing(contest.task) as database:
         database.execute("UPDATE scores SET signature = replace(signature, 'rules:', 'rules:0.')")
+        database.execute("UPDATE scores SET score = 1")
     assert "rules:0." in standings(contest.task, contest.track).signatures["bleu"]
     contest.enter("egret", 0.2)
+    assert entries(contest)[1].scores["bleu"] == score
+    assert "rules:0." not in standings(contest.task, contest.track).signatures["bleu"]
+    with writing(contest.task) as database:  # As a rescore that was stopped leaves them.
+        database.execute("UPDATE scores SET signature = signature || '0' WHERE run_id = 1")
     with pytest.raises(StaleScores):
         entries(contest)
-    assert [run.team for run in mtkit.rescore(contest.task).rescored] == ["heron"]
-    assert "rules:0." not in standings(contest.task, contest.track).signatures["bleu"]
 
 
 def test_saving_the_references_another_way_changes_nothing(contest):
