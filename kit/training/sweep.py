@@ -46,6 +46,7 @@ def sweep_track(
     if key in overrides:
         raise InputError(f"{key} is both swept and set to one value. Leave out one of the two.")
     options |= {"source_language": track.source_language, "target_language": track.target_language}
+    options["mono"] = track.monolingual()
     requests: list[dict[str, Any]] = [
         options | {"preset": value.lower(), "overrides": overrides}
         if key == "preset"
