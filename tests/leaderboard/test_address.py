@@ -71,4 +71,4 @@ def test_a_metric_that_a_track_lacks_is_replaced_on_the_screen_and_in_the_link(s
     site.choose(page, "Track", "en-bn")
     expect(page.get_by_role("heading", name="English → Bangla")).to_be_visible()
     expect(page.locator("th.lead")).to_have_text("WER ↓")
-    expect(page).to_have_url(re.compile("metric=WER&track=en-bn"))
+    expect(page).to_have_url(re.compile("track=en-bn&metric=WER|metric=WER&track=en-bn"))
