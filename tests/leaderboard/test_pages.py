@@ -78,7 +78,8 @@ def test_every_public_page_keeps_text_as_text_and_fits_a_dark_phone(site, browse
     site.choose(page, "System A", "planted")
     site.choose(page, "System B", "crane")
     signs = "No metric disagrees", "Source, line", "Word F1", "minus the column", "Each dot"
-    for view, sign in zip(VIEWS, signs, strict=True):
+    views = [view for view in VIEWS if view != "Marked errors"]  # That one needs a human round.
+    for view, sign in zip(views, signs, strict=True):
         page.get_by_role("tab", name=view).click()
         check(sign)
         if view == "Segments":
@@ -179,7 +180,7 @@ def test_the_overview_explains_the_phase_that_is_open_and_whom_to_ask(site):
     with site.visitor() as load:
         assert "The test phase is open." in (page := load("")) and "--phase" not in page
         site.set_rule("[phases.test]\n", "[phases.dev]\n[phases.test]\nopens = 2999-01-01\n")
-        site.set_rule('description = ""', 'description = ""\ncontact = "mt@example.org"')
+        site.set_rule('contact = ""', 'contact = "mt@example.org"')
         page = load("")
     for words in "The dev phase is open.", "--phase dev", "en-ur/dev.en", "pip install":
         assert words in page

@@ -105,13 +105,13 @@ def test_the_countdown_goes_on_and_a_reconnection_keeps_the_form(site, browse):
 def test_a_description_is_saved_across_a_restart_and_shown_as_text(site, browse, harness, tmp_path):
     with harness.Server(site.folder, tmp_path / "log") as first:
         page = browse("team", "heron", url=first.url)
+        site.choose(page, "Track", "(en-ur), test")
+        site.attach(page, "run.txt", site.translation())
         card = page.locator(".st-key-run-1")
         card.get_by_text("Describe the system").click()
         card.get_by_label("Base model").fill(site.awkward)
         card.get_by_label("Parameters").fill("615,073,792")
         card.get_by_label("Paper").fill("javascript:alert(1)")
-        site.choose(page, "Track", "(en-ur), test")
-        site.attach(page, "run.txt", site.translation())
         first.kill()
     with harness.Server(site.folder, tmp_path / "log", first.port):
         button(card, "Save").click()
