@@ -14,7 +14,8 @@ import typer
 import mtkit
 from mtkit.cli.main import app
 from mtkit.formats.text import join_lines, read_lines, write_lines
-from mtkit.task.rules import Phase, Rules, Scoring, read_rules
+from mtkit.task import Task
+from mtkit.task.rules import Phase, Rules, Scoring
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,7 +65,7 @@ def test_the_page_on_rules_has_every_key_and_a_valid_example(tmp_path):
     keys = {*Rules.model_fields, *Scoring.model_fields, *Phase.model_fields}
     assert keys <= set(re.findall(r"\w+", page.read_text("utf-8").partition("## Runs")[0]))
     (tmp_path / "task.toml").write_text(blocks(page, "toml")[0], "utf-8")
-    assert read_rules(tmp_path / "task.toml").phases.test.runs_per_day == 2
+    assert Task.open(tmp_path).rules.phases.test.runs_per_day == 2
 
 
 def test_an_organizer_and_a_participant_follow_their_guides(data, cli, tmp_path):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from mtkit.base.errors import InputError
 from mtkit.task import Task, Track
-from mtkit.task.rules import Phase, Scoring, read_rules
+from mtkit.task.rules import Phase, Scoring, parse_rules, read_rule_lines
 
 CLEAN = """name = "River"
 timezone = "Asia/Dhaka"
@@ -31,7 +31,7 @@ def read(tmp_path_factory):
 
     def read(text):
         path.write_bytes(text.encode())
-        return read_rules(path)
+        return parse_rules(path, read_rule_lines(path))
 
     return read
 

@@ -40,7 +40,6 @@ class Outcome:
     status: Status
     team: str | None = None
     track: str | None = None
-    run_number: int | None = None
     receipt: Receipt | None = None
     reason: str = ""  # why it was not taken, or what to know about one that was
 
@@ -76,7 +75,7 @@ class _File:
     def outcome(self, receipt: Receipt | None = None) -> Outcome:
         status = self.status or ("duplicate" if receipt and receipt.duplicate else "scored")
         team = receipt.run.team if receipt else self.team
-        return Outcome(self.name, status, team, self.track, self.run, receipt, self.reason)
+        return Outcome(self.name, status, team, self.track, receipt, self.reason)
 
     @property
     def order(self) -> tuple[bool, int, int, int]:

@@ -45,7 +45,7 @@ def publish(
             runs = select_runs(database, each.name, "test")
             scores = current.complete_scores(database, [run for run in runs if run.counts])
             _require_ranked(current.rules, {run: scores[run.id] for run in runs if run.primary})
-            texts = remember(database, current.sources), references_hash(current.references)
+            texts = remember(database, current.sources), references_hash(current.test.references)
             for subject in ["scores", "references"] if references else ["scores"]:
                 database.execute(
                     "INSERT OR IGNORE INTO publications VALUES (?, ?, ?, ?, ?)",

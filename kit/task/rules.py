@@ -356,10 +356,6 @@ class Rules(_Section):
         return f"{local.isoformat(' ', precision)} {self.zone_name}"
 
 
-def read_rules(path: Path) -> Rules:
-    return parse_rules(path, read_rule_lines(path))
-
-
 def read_rule_lines(path: Path) -> list[str]:
     return split_lines(decode(read_bytes(path, MAX_RULES_BYTES), str(path)))
 

@@ -53,10 +53,6 @@ class TrackScorer:
         """All that a run translates, scored or not."""
         return self.test.lines
 
-    @property
-    def references(self) -> list[list[str]]:
-        return self.test.references
-
     def scorer(self, metrics: Sequence[str] = ()) -> Scorer:
         """For some of the task's metrics, or all."""
         chosen = replace(self.settings, metrics=metrics or self.settings.metrics)
