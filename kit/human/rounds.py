@@ -9,7 +9,7 @@ from typing import Literal
 from ..base.errors import InputError
 from ..base.refusals import Refusal
 from ..formats.documents import SourceText
-from ..store.connection import reading, stamp, writing
+from ..store.connection import insert, reading, stamp, writing
 from ..store.runs import Run, select_runs
 from ..store.sources import difference, remember
 from ..task import Task, Track
@@ -175,8 +175,7 @@ def insert_round(
         "source_hash": remember(database, test.lines),
         "created_at": stamp(),
     }
-    query = f"INSERT INTO human_rounds ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-    return select_round(database, database.execute(query, row).lastrowid or 0)
+    return select_round(database, insert(database, "human_rounds", **row))
 
 
 def insert_item(

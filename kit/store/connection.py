@@ -39,6 +39,12 @@ def writing(task: Owner) -> AbstractContextManager[sqlite3.Connection]:
     return _transaction(task, "BEGIN IMMEDIATE")
 
 
+def insert(database: sqlite3.Connection, table: str, **row: object) -> int:
+    """Add a row, and return its id."""
+    query = f"INSERT INTO {table} ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+    return database.execute(query, row).lastrowid or 0
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 

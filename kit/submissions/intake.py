@@ -17,7 +17,7 @@ from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, SuspectFi
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
-from ..store.connection import now, reading, stamp, writing
+from ..store.connection import insert, now, reading, stamp, writing
 from ..store.queue import Job, pending_json
 from ..store.runs import DESCRIPTION_FIELDS, Run
 from ..store.scores import StoredScore, save_scores
@@ -291,8 +291,7 @@ class _Entry:
             "chosen": -1 if "contrastive" in roles else 0,
             "source_hash": remember(database, sources),
         }
-        query = f"INSERT INTO runs ({', '.join(run)}) VALUES (:{', :'.join(run)})"
-        run_id = database.execute(query, run).lastrowid or 0
+        run_id = insert(database, "runs", **run)
         segments = json.dumps(verdict.lines, ensure_ascii=False)
         database.execute(
             "INSERT INTO files VALUES (?, ?, ?)", (run_id, self.upload.content, segments)

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from ..base.errors import InputError, unknown
 from ..base.refusals import NotAllowed, NotApproved, Refusal
 from ..formats.display.table import plain
-from ..store.connection import reading, stamp, writing
+from ..store.connection import insert, reading, stamp, writing
 from ..store.runs import Run, select_runs
 from . import Task
 
@@ -75,9 +75,8 @@ def team_runs(database: sqlite3.Connection, team: str, track: str, phase: str) -
 
 def ensure_team(database: sqlite3.Connection, name: str) -> int:
     name = clean_name(name)
-    query = "INSERT INTO teams (name, key, created_at) VALUES (?, ?, ?)"
-    row = (name, name_key(name), stamp())
-    return find_team(database, name) or database.execute(query, row).lastrowid or 0
+    row = {"name": name, "key": name_key(name), "created_at": stamp()}
+    return find_team(database, name) or insert(database, "teams", **row)
 
 
 def require_no_baseline(database: sqlite3.Connection, *names: str) -> None:
@@ -152,11 +151,8 @@ def insert_token(
     database: sqlite3.Connection, sha256: str, role: Role, name: str, *, used: bool = False
 ) -> None:
     team_id = ensure_team(database, name) if role == "team" else None
-    database.execute(
-        "INSERT INTO tokens (sha256, role, name, key, team_id, created_at, used) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (sha256, role, name, name_key(name), team_id, stamp(), used),
-    )
+    holder = {"role": role, "name": name, "key": name_key(name), "team_id": team_id}
+    insert(database, "tokens", sha256=sha256, created_at=stamp(), used=used, **holder)
 
 
 def token_holders(task: Task, role: Role) -> list[str]:
