@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mtkit.base.errors import InputError, unknown
+from mtkit.base.errors import InputError, one_of
 from mtkit.metrics import normalize
 
 from ..corpus import ParallelText
@@ -84,11 +84,8 @@ def align(
 
     Each model in the chain up to `model` trains for `iterations`. Errors call the sides by `names`.
     """
-    model, heuristic = model.lower(), heuristic.lower()
-    if model not in MODELS:
-        raise unknown("alignment model", model, MODELS)
-    if heuristic not in HEURISTICS:
-        raise unknown("symmetrization", heuristic, HEURISTICS)
+    model = one_of("alignment model", model, MODELS)
+    heuristic = one_of("symmetrization", heuristic, HEURISTICS)
     if iterations < 1:
         raise InputError(f"`iterations={iterations}`: give a number from 1 up.")
     ParallelText(sources, targets)  # It refuses sides of different lengths.

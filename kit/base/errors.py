@@ -52,7 +52,7 @@ def some(names: Iterable[object], limit: int = 10) -> str:
 
 
 def one_of(kind: str, name: str, names: Iterable[str]) -> str:
-    """The name as the task spells it, for the option that is called `kind`."""
+    """`name`, in any letter case, as `names` spells it. `kind` is what the option is called."""
     if not (names := list(names)):
         raise InputError(f"There are no {kind}s to choose from. Leave out `{kind}=`.")
     if not (found := [each for each in names if each.casefold() == name.casefold()]):

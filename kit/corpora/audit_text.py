@@ -6,7 +6,7 @@ from pydantic import TypeAdapter
 
 from mtkit.metrics import get_metric
 
-from ..base.errors import unknown
+from ..base.errors import one_of
 from ..formats.display.table import Cell, Column, Table, escape_markdown, plain
 from .audit import FLOOR_METRICS, NEAR_SIMILARITY, TrackAudit
 from .card import dropped_table
@@ -18,9 +18,7 @@ _EXAMPLE_CHARACTERS = 160
 
 
 def render_audit(audits: Sequence[TrackAudit], format: str = "table") -> str:
-    format = format.lower()
-    if format not in FORMATS:
-        raise unknown("format", format, FORMATS)
+    format = one_of("format", format, FORMATS)
     if format == "json":
         document = {"tracks": list(audits)}
         return (

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ..base.errors import InputError, unknown
+from ..base.errors import InputError, one_of
 from ..base.languages import parse_pair
 from ..task import RULES_FILE, Task, Track, staging
 from . import cleaning
@@ -58,9 +58,9 @@ def add_track(
     data = {"train": trains, "dev": [dev] if dev else [], "test": [test] if test else []}
     data[MONO] = monos
     sizes = {} if test else {"test": test_size} | ({} if dev else {"dev": dev_size})
-    keep = [name.strip().lower().replace("_", "-") for name in keep]
+    keep = [one_of("cleaning rule", n.strip().replace("_", "-"), cleaning.RULES) for n in keep]
     part = parse_part(test_part) if test_part else None
-    _check_request(track, data, keep, part is not None)
+    _check_request(track, data, part is not None)
     if documents is not None and not test:
         raise InputError("`documents=` describes the lines of `test=DATA`. Give both, or neither.")
     for split, size in (("test", test_size), ("dev", dev_size)):
@@ -106,9 +106,7 @@ def add_track(
     )
 
 
-def _check_request(
-    track: Track, data: dict[str, list[Data]], keep: Collection[str], has_part: bool
-) -> None:
+def _check_request(track: Track, data: dict[str, list[Data]], has_part: bool) -> None:
     if track.source_language == track.target_language:
         raise InputError(f"'{track.name}' names one language twice. Name two, as in 'bn-en'.")
     if not data["train"] and not data["test"]:
@@ -117,9 +115,6 @@ def _check_request(
         raise InputError("`test_part=` takes a part of `test=DATA`. Give both, or neither.")
     if track.folder.exists() and not track.folder.is_dir():
         raise InputError(f"{track.folder} is a file. Name a folder for the task.")
-    for name in keep:
-        if name not in cleaning.RULES:
-            raise unknown("cleaning rule", name, cleaning.RULES)
 
 
 def _require_room(task: Task, track: Track, replace: bool) -> None:

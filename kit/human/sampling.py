@@ -10,7 +10,7 @@ from itertools import groupby, repeat
 
 from mtkit.metrics import normalize
 
-from ..base.errors import InputError, unknown
+from ..base.errors import InputError, one_of, unknown
 from ..formats.documents import Layout, SourceText
 from ..store.connection import now, reading, writing
 from ..store.runs import Run, stored_segments
@@ -26,7 +26,7 @@ from .rounds import (
     runs_to_rate,
     select_round,
 )
-from .scales import DIRECT, ESA, scale_name
+from .scales import DIRECT, ESA, SCALES
 
 SEGMENTS = 100
 RATINGS = 2
@@ -73,7 +73,7 @@ def start_round(
     A rater gets all translations of a segment, so no system meets stricter raters than another.
     `seed` is mixed with the task's secret, so teams cannot tell which segments will be rated.
     """
-    scale = scale_name(scale)
+    scale = one_of("scale", scale, SCALES)
     if segments < 2 or ratings < 1 or not 0 <= seed < 2**63:
         raise InputError("Give at least 2 segments, at least 1 rating, and a seed of 0 or more.")
     closes = task.rules.phases.test.closes

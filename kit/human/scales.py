@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..base.errors import unknown
-
 
 @dataclass(frozen=True)
 class Criterion:
@@ -54,9 +52,3 @@ SCALES: dict[str, tuple[Criterion, ...]] = {
         ),
     ),
 }
-
-
-def scale_name(name: str) -> str:
-    if name.lower() not in SCALES:
-        raise unknown("scale", name, SCALES)
-    return name.lower()

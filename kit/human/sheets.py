@@ -9,7 +9,7 @@ from pathlib import Path
 from mtkit.metrics import normalize
 
 from ..base.atomic import replacing, write_text
-from ..base.errors import InputError, unknown
+from ..base.errors import InputError, one_of, unknown
 from ..base.languages import language_name
 from ..base.outputs import check_place
 from ..formats.display.table import Cell, Column, Table, escape_spreadsheet, plain
@@ -45,8 +45,7 @@ def export_sheets(
     task: Task, round: Round, folder: Path, format: str = "xlsx", only: str | None = None
 ) -> list[Path]:
     """Write each rater's items, or `only` one's, in the page's order and with any answers."""
-    if (format := format.lower()) not in SHEET_FORMATS:
-        raise unknown("format", format, SHEET_FORMATS)
+    format = one_of("format", format, SHEET_FORMATS)
     with reading(task) as database:
         select_round(database, round.id).require_open()
         _require_no_spans(round)

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
 
-from ..base.errors import InputError, unknown
+from ..base.errors import InputError, one_of
 from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, SuspectFile
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
@@ -146,16 +146,15 @@ def destination(
             has_begun = task.rules.phases.test.has_opened(now()) and chosen.has("test")
             is_practice = not has_begun or "dev" in named_roles(file_name)
             phase = "dev" if task.rules.phases.dev and is_practice else "test"
-        if phase.lower() not in PHASES:
-            raise unknown("phase", phase, PHASES)
+        phase = one_of("phase", phase, PHASES)
     except InputError as error:
         raise Refusal(str(error)) from None
-    if not chosen.has(phase.lower()):
+    if not chosen.has(phase):
         raise Refusal(
             f"Track {chosen.name} has no {phase} set here. Name the other with `phase=`, or "
             "download the task again once the organizers have released that set."
         )
-    return chosen, phase.lower()
+    return chosen, phase
 
 
 def submit(

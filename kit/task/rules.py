@@ -22,7 +22,7 @@ from pydantic import (
 from mtkit.metrics.registry import DEFAULT_METRICS, get_metric, metric_key
 from mtkit.metrics.settings import Settings
 
-from ..base.errors import InputError, unknown
+from ..base.errors import InputError, one_of, unknown
 from ..base.languages import is_unspaced
 from ..formats.text import decode, read_bytes, split_lines
 from ..formats.toml import parse_toml
@@ -67,9 +67,7 @@ def _known_tokenizer(name: str) -> str:
     """Not a model's file, which participants and Codabench would lack."""
     from mtkit.metrics.named_tokenizers import NAMES
 
-    if name not in NAMES:
-        raise unknown("tokenizer", name, NAMES.values())
-    return NAMES[name]
+    return one_of("tokenizer", name, NAMES.values())
 
 
 RankingMetric = Annotated[str | tuple[str, ...], BeforeValidator(_ranking_metric)]

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from ...base.errors import unknown
+from ...base.errors import one_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,9 +105,7 @@ class Table:
             "markdown": self._markdown,
             "latex": self._latex,
         }
-        if format.lower() not in writers:
-            raise unknown("format", format, FORMATS)
-        return writers[format.lower()]()
+        return writers[one_of("format", format, FORMATS)]()
 
     def frame(self) -> "pd.DataFrame":
         import pandas as pd
