@@ -75,7 +75,7 @@ def test_sending_again_corrects_what_was_said(contest):
     first = contest.send("heron", 0.2, description="tiny").run
     contest.send("heron", 0.3)
     again = contest.send("heron", 0.2, constrained=False, primary=True).run
-    assert again == replace(first, constrained=False)
+    assert again == replace(first, constrained=False, pinned=True)
 
 
 def test_an_import_does_not_bring_back_a_withdrawn_run(contest):
