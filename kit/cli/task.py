@@ -105,7 +105,7 @@ def audit(
     track: OneTrack = None,
     format: Annotated[str, Option(metavar="F", help="table, markdown or json.")] = "table",
 ) -> None:
-    """Show leaks, duplicates, lengths, unknown words, Unicode forms and the nearest floor.
+    """Show leaks, duplicates, lengths, unknown words, Unicode forms and near-duplicates.
 
     It quotes the test set and scores on it, so it is for the organizers only.
 

@@ -40,7 +40,7 @@ def _sections(audit: TrackAudit) -> list[tuple[str, Table | None, list[str]]]:
         ("Words and Unicode forms", _words(audit), _form_examples(audit)),
     ]
     if any(split.nearest for split in audit.splits.values()):
-        sections.append(("Near-duplicates and the nearest floor", _floor(audit), _twins(audit)))
+        sections.append(("Near-duplicates and the nearest baseline", _floor(audit), _twins(audit)))
     if audit.record.dropped:
         table = dropped_table(audit.record, [s for s in audit.splits if s in audit.record.sizes])
         sections.append(("Dropped when the track was added", table, _dropped_examples(audit)))
