@@ -1,12 +1,13 @@
 """A task's results as one document, in any output format."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..base.errors import InputError, one_of
+from ..base.refusals import Refusal
 from ..formats.display.table import Table, stack
 from ..task import Task, Track, access
 from ..task.teams import ORGANIZER, Caller
@@ -88,14 +89,14 @@ def results(
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
     groups = (
-        [one_of("group", group, task.rules.groups)]
+        [_chosen("group", group, task.rules.groups)]
         if group
         else []
         if track
         else list(task.rules.groups)
     )
     if group and track:
-        raise InputError("Give `track=` or `group=`, not both.")
+        raise Refusal("Give `track=` or `group=`, not both.")
     tracks = [each for each in tracks if not group or each.name in task.rules.groups[groups[0]]]
     if domain:
         tracks = _with_domain(task, tracks, caller, domain)
@@ -114,5 +115,13 @@ def _with_domain(task: Task, tracks: list[Track], caller: Caller, domain: str) -
     known = {each: visible_domains(task, each, caller) for each in tracks}
     closed = [each for each in tracks if access.score_visibility(task, each, caller) != "full"]
     if not closed:
-        one_of("domain", domain, sorted({name for names in known.values() for name in names}))
+        _chosen("domain", domain, sorted({name for names in known.values() for name in names}))
     return [t for t in tracks if t in closed or domain.casefold() in map(str.casefold, known[t])]
+
+
+def _chosen(kind: str, name: str, names: Iterable[str]) -> str:
+    """A server tells its caller only of refusals."""
+    try:
+        return one_of(kind, name[:200], names)
+    except InputError as error:
+        raise Refusal(str(error)) from None

@@ -1,0 +1,33 @@
+"""Domains and groups of tracks, in the pages and the API."""
+
+import re
+
+from playwright.sync_api import expect
+
+from mtkit.formats.documents import Document, Layout
+
+
+def test_a_domain_and_a_group_are_in_the_address(site, browse, cli):
+    documents = [Document(str(n), attributes={"domain": "ab"[n < 20]}) for n in range(60)]
+    site.task.track("en-ur").ids_path("test").write_text(Layout("x", documents).to_json())
+    site.set_rule("[phases.test]\n", '[groups]\nIndic = ["en-bn", "en-ta"]\n[phases.test]\n')
+    hidden = site.call("ibis", "results?domain=b").json()
+    assert not any(each["scores"] for each in hidden["systems"])
+    site.publish()
+    best = site.call(None, "results?domain=b").json()["systems"][0]["scores"]["chrf++"]["score"]
+    assert f"{best:.2f}" in cli("results", site.url, "--domain", "b").stdout
+    assert site.call(None, "results?domain=c").is_client_error
+    assert len(site.call(None, "results?group=indic").json()["tracks"]) == 2
+
+    page = browse("leaderboard?track=en-ur")
+    page.get_by_text("All domains side by side").click()
+    expect(page.get_by_role("cell", name=f"{best:.2f}", exact=True).last).to_be_visible()
+    site.choose(page, "Domain", re.compile("^b$"))
+    expect(page).to_have_url(re.compile("domain=b"))
+    expect(page.locator("td.lead").first).to_contain_text(f"{best:.2f}")
+    expect(page.get_by_role("link", name="CSV")).to_have_attribute("href", re.compile("domain=b"))
+    site.choose(page, "Track", "en-bn")
+    expect(page).not_to_have_url(re.compile("domain="))
+
+    page.goto(f"{site.url}/overview?group=Indic")
+    expect(page.locator("table.ranking th.number:not(.lead)")).to_have_text(["en-bn", "en-ta"])
