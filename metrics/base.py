@@ -33,6 +33,10 @@ class Metric(ABC):
     default_model: str = ""  # If there is one, `name:MODEL` chooses another.
 
     @property
+    def sign(self) -> int:
+        return 1 if self.higher_is_better else -1
+
+    @property
     def model_name(self) -> str:
         return self.name.partition(":")[2] or self.default_model
 

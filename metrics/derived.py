@@ -53,7 +53,7 @@ class AutoRank(_Derived):
     @classmethod
     def fit(cls, metrics: Sequence[Metric], widths: Sequence[int], scores: np.ndarray) -> Self:
         """`scores` is [systems, metrics]. WMT also subtracts medians, which cancel out."""
-        signs = np.array([1 if each.higher_is_better else -1 for each in metrics])
+        signs = np.array([each.sign for each in metrics])
         merits = scores * signs
         spreads = merits.max(axis=0) - np.percentile(merits, 25, axis=0)
         # Where most systems tie for the lead, the rest must still count.

@@ -103,7 +103,7 @@ def compare_resampled(
     p_values = p_values.clip(min=2 * 0.5**scope.unit_count)
 
     intervals = np.quantile(resampled, [SIGNIFICANCE_LEVEL / 2, 1 - SIGNIFICANCE_LEVEL / 2], axis=0)
-    merit = scores if metric.higher_is_better else -scores
+    merit = metric.sign * scores
     return Comparison(scores, intervals.T, p_values, *rank_ranges(merit, p_values), resampled)
 
 

@@ -296,16 +296,12 @@ def most_different(
     reduce, middle = get_metric(metric).reduce, (first.sum(axis=0) + second.sum(axis=0)) / 2
     half = (first - second) / 2
     effect = reduce(middle + half) - reduce(middle - half)
-    order = np.argsort(-effect * np.sign(lead) * _sign(metric), kind="stable")
+    order = np.argsort(-effect * np.sign(lead) * get_metric(metric).sign, kind="stable")
     return order[lead[order] > 0][:limit].tolist(), order[lead[order] < 0][:limit].tolist()
 
 
 def merit(statistics: np.ndarray, metric: str | Metric) -> np.ndarray:
-    return get_metric(metric).segment_scores(statistics) * _sign(metric)
-
-
-def _sign(metric: str | Metric) -> int:
-    return 1 if get_metric(metric).higher_is_better else -1
+    return get_metric(metric).segment_scores(statistics) * get_metric(metric).sign
 
 
 def _range_labels(floors: Sequence[int]) -> list[str]:

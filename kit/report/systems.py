@@ -60,7 +60,7 @@ class Systems:
     def drawn(self) -> list[int]:
         """The first system and the best of the others, as many as a chart has colours."""
         totals = self.metric.reduce(np.stack(self._rows).sum(axis=1))[1:]
-        order = np.argsort(-totals if self.metric.higher_is_better else totals, kind="stable")
+        order = np.argsort(-self.metric.sign * totals, kind="stable")
         return sorted([0, *(1 + order[: len(COLOURS) - 1]).tolist()])
 
     def wins(self, one: int, other: int) -> list[int]:

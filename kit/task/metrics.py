@@ -62,10 +62,10 @@ def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:
     metric = (
         Imported(name, title, scoring.imported[title] == "higher") if title else get_metric(name)
     )
-    sign, empty = (1, 0.0) if metric.higher_is_better else (-1, 100.0)
     if title:
-        return RankedMetric(name, title, sign, 3, (name,), metric)
-    return RankedMetric(name, metric.title, sign, 2, (name,), metric, empty)
+        return RankedMetric(name, title, metric.sign, 3, (name,), metric)
+    empty = 0.0 if metric.higher_is_better else 100.0
+    return RankedMetric(name, metric.title, metric.sign, 2, (name,), metric, empty)
 
 
 def model_table(task: Task) -> Table | None:
