@@ -35,10 +35,6 @@ def section(title: str, lead: str = "") -> None:
     st.html(macros("shared").section(title, lead))
 
 
-def segment(text: str, language: str, label: str = "") -> None:
-    st.html(macros("shared").segment(text, language, label))
-
-
 def empty(title: str, hint: str) -> None:
     st.html(macros("shared").empty(title, hint))
 

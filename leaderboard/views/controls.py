@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 from urllib.parse import urlsplit
 
 import streamlit as st
 
+from mtkit.formats.display.table import Table
 from mtkit.ranking.standings import visible_human_scores
 from mtkit.task import Task, Track, access
 from mtkit.task.metrics import ranked_metric
@@ -58,6 +60,12 @@ def page_of(rows: Sequence[Row], key: str, size: int) -> Sequence[Row]:
     """The rows of the chosen page; the pager is drawn only if there are several."""
     number = address.pager(key, math.ceil(len(rows) / size))
     return rows[(number - 1) * size : number * size]
+
+
+def paged_table(table: Table, key: str, size: int) -> None:
+    place, rows = st.container(), page_of(table.rows, key, size)
+    with place:
+        markup.table(replace(table, rows=rows))
 
 
 def warn_if_unpublished(task: Task, caller: Caller, tracks: Sequence[Track]) -> None:

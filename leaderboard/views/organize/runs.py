@@ -19,7 +19,7 @@ from ...markup import pieces
 from ...problems import worded
 from ...status import own_runs
 from .. import run_list
-from ..controls import page_of
+from ..controls import paged_table
 
 TEAMS_PER_PAGE = 15
 
@@ -55,13 +55,10 @@ def _entries(task: Task, caller: Caller, runs: Sequence[Run]) -> None:
         if each.role == "team" and (each.token == "active" or each.name in entered)
     ]
     if teams:
-        place = st.container()
-        shown = page_of(teams, "entries", TEAMS_PER_PAGE)
-        rows = [[team, *(counts[team, track] or "–" for track in tracks)] for team in shown]
+        rows = [[team, *(counts[team, track] or "–" for track in tracks)] for team in teams]
         columns = [Column("Team"), *(Column(track, numeric=True) for track in tracks)]
         note = f"With a run: {len(entered):,} of {counted(len(teams), 'team')}."
-        with place:
-            markup.table(Table(columns, rows, [note]))
+        paged_table(Table(columns, rows, [note]), "entries", TEAMS_PER_PAGE)
 
 
 def _list(task: Task, caller: Caller, runs: Sequence[Run]) -> None:

@@ -1,7 +1,6 @@
 """Approving, renaming and removing teams."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -15,7 +14,7 @@ from mtkit.task.sign_up import approve
 from mtkit.task.teams import MAX_NAME_LENGTH, Caller, revoke
 
 from ... import actions, markup
-from ..controls import page_of
+from ..controls import paged_table
 from . import tokens
 from .human import open_rounds
 
@@ -31,16 +30,9 @@ def part(task: Task, caller: Caller) -> None:
     with right:
         markup.section("Teams, raters and organizers", "Only organizers see the addresses.")
         _change(listed)
-        _paged(table := roster(listed), "members")
+        paged_table(table := roster(listed), "members", MEMBERS_PER_PAGE)
         content = partial(tokens.as_csv, table)
         st.download_button("The list as CSV", content, "teams.csv", "text/csv", on_click="ignore")
-
-
-def _paged(table: Table, key: str) -> None:
-    place = st.container()
-    shown = page_of(table.rows, key, MEMBERS_PER_PAGE)
-    with place:
-        markup.table(replace(table, rows=shown))
 
 
 def _waiting(waiting: Sequence[Member]) -> None:
@@ -50,7 +42,7 @@ def _waiting(waiting: Sequence[Member]) -> None:
             return
         markup.section("Waiting for approval")
         rows = [(each.name, each.email) for each in waiting]
-        _paged(Table([Column("Team"), Column("Email")], rows), "waiting")
+        paged_table(Table([Column("Team"), Column("Email")], rows), "waiting", MEMBERS_PER_PAGE)
         st.multiselect("Teams to approve or refuse", names, key=panel.field("names"))
         with st.container(horizontal=True):
             panel.button("Approve", _approve, type="primary")
