@@ -11,7 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from ..formats.display.fonts import drawable
+from ..base.fonts import drawable
 from .chart import COLOURS, Chart
 from .matrix import Matrix
 

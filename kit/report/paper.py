@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..formats.display.fonts import undrawable
+from ..base.fonts import undrawable
 from ..formats.display.table import Table
 from ..render.html import render
 from ..render.pdf import pdf

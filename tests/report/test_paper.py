@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from mtkit.base.errors import InputError
+from mtkit.base.fonts import drawable, undrawable
 from mtkit.corpora.tracks import add_track
-from mtkit.formats.display.fonts import drawable, undrawable
 from mtkit.formats.display.table import Column, Table
 from mtkit.human.simulation import simulate_round
 from mtkit.ranking.standings import standings

@@ -59,7 +59,7 @@ def _drawing(text: str) -> str:
     from matplotlib.path import Path
     from matplotlib.textpath import text_to_path
 
-    from .fonts import drawable
+    from ...base.fonts import drawable
 
     shown, font = drawable(text, "Serif")
     vertices, codes = text_to_path.get_text_path(FontProperties(family=font["family"]), shown)
