@@ -1,14 +1,12 @@
 """Learning curves and attention maps."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.figure import Figure
-from matplotlib.ft2font import FT2Font
 
 from mtkit.base.atomic import replacing
+from mtkit.base.fonts import drawable, undrawable
 
 _MOST_PANELS = 6
 
@@ -40,7 +38,8 @@ def draw_curves(history: list[dict[str, float]], path: Path) -> None:
 def draw_attention(maps: list[tuple[list[str], list[str], np.ndarray]], path: Path) -> None:
     """One panel for each of a line's first few segments: source across, output down."""
     maps = maps[:_MOST_PANELS]
-    families, missing = _fonts(unit for source, output, _ in maps for unit in source + output)
+    text = "".join(unit for source, output, _ in maps for unit in source + output).replace("▁", "_")
+    font, missing = drawable(text)[1], set(undrawable(text))
     cell = min(0.24, 40 / max(max(weights.shape) for *_, weights in maps))
     heights = [1.6 + cell * len(output) for _, output, _ in maps]
     width = 2.5 + cell * max(len(source) for source, *_ in maps)
@@ -53,31 +52,11 @@ def draw_attention(maps: list[tuple[list[str], list[str], np.ndarray]], path: Pa
                 f"#{number}" if missing & set(unit) else unit.replace("▁", "_")
                 for number, unit in enumerate(units, 1)
             ]
-            style = {"family": families, "size": 40 * cell, "rotation": rotation}
-            axis.set_ticks(range(len(units)), labels, parse_math=False, **style)
+            style = {"size": 40 * cell, "rotation": rotation}
+            axis.set_ticks(range(len(units)), labels, **font, **style)
         axes.xaxis.tick_top()
         figure.colorbar(image, label="attention", aspect=30)
     if missing:
         figure.supxlabel("#n: unit n; no installed font has its script", size=7)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=120)
-
-
-def _fonts(units: Iterable[str]) -> tuple[list[str], set[str]]:
-    """Installed families that between them cover the units, and the characters that none has."""
-    missing = set("".join(units)) - {"▁"}
-    families = []
-    fonts = [
-        font
-        for font in font_manager.fontManager.ttflist
-        if (font.style, font.weight) == ("normal", 400) and "Last Resort" not in font.name
-    ]
-    fonts.sort(key=lambda font: (font.name != "DejaVu Sans", "Sans" not in font.name, font.name))
-    for font in fonts:
-        face = FT2Font(font.fname)
-        if covered := {character for character in missing if face.get_char_index(ord(character))}:
-            families.append(font.name)
-            missing -= covered
-        if not missing:
-            break
-    return families, missing
