@@ -1,7 +1,6 @@
 """What every trained model offers."""
 
 import re
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -22,7 +21,7 @@ _BREAKS = (
 )
 
 
-class Translator(ABC):
+class Translator:
     """Gives one line for each line. A subclass sees only clean segments of bounded length."""
 
     max_words: int = 100  # longer lines are split and rejoined
@@ -44,9 +43,9 @@ class Translator(ABC):
         """The normalized line, in pieces that are short enough; none for a blank line."""
         return split_long(normalize(line, self.source_language), self.max_words)
 
-    @abstractmethod
     def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
         """One translation for each segment. Segments are non-blank, normalized and short."""
+        return [found[0][0] for found in self.nbest_segments(segments, 1, beam)]
 
     def nbest(self, lines: list[str], n: int, beam: int | None = None) -> list[list[Scored]]:
         """For each line, up to `n` distinct translations with their scores, the best first.

@@ -47,9 +47,6 @@ class Reranker(Translator):
         self.source_language = self.smt.source_language
         self.target_language = self.smt.target_language
 
-    def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
-        return [found[0][0] for found in self.nbest_segments(segments, 1, beam)]
-
     def nbest_segments(self, segments: list[str], n: int, beam: int | None) -> list[list[Scored]]:
         lists, queue = [], iter(segments)
         while chunk := list(islice(queue, _CHUNK)):

@@ -31,9 +31,9 @@ def pick_device(name: str = "auto") -> torch.device:
     return torch.device(name, index)
 
 
-def translation_device(settings: NeuralSettings) -> torch.device:
+def translation_device(asked: str) -> torch.device:
     """Never MPS, where the search has not been tried."""
-    return pick_device("cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu")
+    return pick_device("cuda" if asked != "cpu" and torch.cuda.is_available() else "cpu")
 
 
 def pick_precision(settings: NeuralSettings, device: torch.device) -> torch.dtype:

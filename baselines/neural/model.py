@@ -102,4 +102,6 @@ def load(model_dir: Path, record: ModelRecord) -> NeuralTranslator:
         raise InputError(
             f"The weights in {model_dir} do not fit its settings and vocabulary. Copy it again."
         ) from None
-    return NeuralTranslator(place(network, translation_device(settings)), tokenizer, settings)
+    return NeuralTranslator(
+        place(network, translation_device(settings.device)), tokenizer, settings
+    )

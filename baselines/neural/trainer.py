@@ -42,7 +42,7 @@ class Trainer(Loop):
         super().__init__(job, settings, device)
         self.network, self.pairs = network, pairs
         # The copy stays in float32. Moving it lays its LSTM weights out again for cuDNN.
-        judged = place(copy.deepcopy(network), translation_device(settings))
+        judged = place(copy.deepcopy(network), translation_device(settings.device))
         self.translator = NeuralTranslator(judged, tokenizer, settings)
         self.dev = DevSet(job, self.translator)
         dtype = pick_precision(settings, device)

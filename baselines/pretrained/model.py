@@ -23,7 +23,7 @@ from ..folder import existing_model
 from ..job import Job
 from ..nearest import Nearest, build_index
 from ..neural import checkpoint as saved
-from ..neural.devices import pick_device
+from ..neural.devices import pick_device, translation_device
 from ..neural.processes import process_count
 from ..record import RECORD_NAME, ModelRecord, damaged
 from ..settings import from_preset
@@ -179,9 +179,7 @@ def load(model_dir: Path, record: ModelRecord) -> PretrainedTranslator:
             f"{model_dir} needs the model in {name}, which is missing or has changed. "
             "Put it back there."
         )
-    device = pick_device(
-        "cuda" if settings.device != "cpu" and torch.cuda.is_available() else "cpu"
-    )
+    device = translation_device(settings.device)
     is_halved = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
     precision = {"auto": "bfloat16" if is_halved else "float32"}.get(settings.precision)
     base = Base(name, (record.source_language, record.target_language))

@@ -29,9 +29,6 @@ class PretrainedTranslator(Translator):
         """Short enough in tokens too, and so is the translation that each should get."""
         return [part for segment in super().segments(line) for part in self._fitted(segment)]
 
-    def translate_segments(self, segments: list[str], beam: int | None) -> list[str]:
-        return [best[0][0] for best in self.nbest_segments(segments, 1, beam)]
-
     def nbest_segments(self, segments: list[str], n: int, beam: int | None) -> list[list[Scored]]:
         found = self.search(segments, max(n, beam or self.settings.beam))
         if lacking := self.format.vocabulary.lacking(segments, "source"):
