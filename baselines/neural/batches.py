@@ -1,12 +1,14 @@
 """Token ids in flat arrays, and batches of similar length drawn from them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 
 import numpy as np
 import torch
+
+from mtkit.metrics.learned.batches import by_length
 
 from .vocabulary import PAD
 
@@ -106,15 +108,6 @@ def split_subwords(
     split = np.full(filled.shape, PAD)
     split[filled] = both[real]
     return torch.from_numpy(split)
-
-
-def by_length(lengths: np.ndarray, tokens: int) -> Iterable[np.ndarray]:
-    """Rows in batches of at most `tokens`, padding included, but never less than one row."""
-    order = np.argsort(-lengths, kind="stable")
-    while len(order):
-        size = max(1, tokens // int(lengths[order[0]]))
-        yield order[:size]
-        order = order[size:]
 
 
 def in_equal_shares(lengths: np.ndarray, tokens: int, workers: int) -> list[np.ndarray]:

@@ -7,9 +7,10 @@ import numpy as np
 import torch
 
 from mtkit.metrics import normalize
+from mtkit.metrics.learned.batches import by_length
 
 from ..translator import Scored, Translator
-from .batches import Pairs, Sequences, by_length, in_equal_shares
+from .batches import Pairs, Sequences, in_equal_shares
 from .cpu import across_cores, worker_count
 from .network import Network
 from .search import Hypothesis, beam_search

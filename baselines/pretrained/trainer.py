@@ -13,11 +13,11 @@ from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from mtkit.base.errors import InputError
+from mtkit.metrics.learned.batches import by_length
 
 from ..corpus import ParallelText
 from ..job import Job
 from ..neural import cpu
-from ..neural.batches import by_length
 from ..neural.cores import yielding_when_busy
 from ..neural.devices import pick_device, seed
 from ..neural.loop import Loop, dev_figures

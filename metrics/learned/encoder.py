@@ -1,12 +1,14 @@
 """Running an encoder over many texts: each only once, in batches of like length."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from cachetools import LRUCache
 from torch import Tensor
 
+from .batches import by_length
 from .onednn import use_onednn
 
 CACHE_BYTES = 2**30
@@ -16,16 +18,6 @@ Ids = tuple[int, ...]
 
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-
-
-def length_batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
-    """Indices, the longest first, in batches that hold at most `tokens` with their padding."""
-    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
-    start = 0
-    while start < len(order):
-        size = max(1, tokens // max(1, lengths[order[start]]))
-        yield order[start : start + size]
-        start += size
 
 
 class Encoder:
@@ -46,7 +38,7 @@ class Encoder:
     def __call__(self, texts: Sequence[Ids]) -> list[Tensor]:
         found = {ids: self._cache[ids][0] for ids in texts if ids in self._cache}
         new = [ids for ids in dict.fromkeys(texts) if ids not in found]
-        for indices in length_batches(list(map(len, new)), _BATCH_TOKENS[self.device.type]):
+        for indices in by_length(np.array(list(map(len, new))), _BATCH_TOKENS[self.device.type]):
             batch = [new[index] for index in indices]
             for ids, encoding in zip(batch, self._encode(batch), strict=True):
                 found[ids] = encoding.clone()  # A view would keep its whole batch.

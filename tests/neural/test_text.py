@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mtkit.baselines import ParallelText
-from mtkit.baselines.neural.batches import Pairs, Sequences, by_length, split_subwords
+from mtkit.baselines.neural.batches import Pairs, Sequences, split_subwords
 from mtkit.baselines.neural.preparation import clean_pairs
 from mtkit.baselines.neural.settings import NeuralSettings, TextSettings
 from mtkit.baselines.neural.vocabulary import UNKNOWN, Vocabulary
 from mtkit.metrics import normalize
+from mtkit.metrics.learned.batches import by_length
 
 LINES = [
     normalize(line)
