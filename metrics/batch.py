@@ -17,10 +17,7 @@ from .tokenizers import Steps, apply_steps
 
 if TYPE_CHECKING:
     from .rewriting import Text
-    from .vocabulary import Tokens
-
-# For a kernel: the ids and offsets of the hypotheses, and then those of the references.
-Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+    from .vocabulary import Arrays, Tokens
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
-from .batch import Arrays
+from .vocabulary import Arrays
 
 # Tercom's limits, as sacreBLEU has them.
 BEAM = 25

@@ -4,7 +4,7 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
-from .batch import Arrays
+from .vocabulary import Arrays
 
 
 @kernel

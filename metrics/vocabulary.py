@@ -7,6 +7,9 @@ import numpy as np
 
 from mtkit.base.jit import kernel
 
+# For a kernel: the ids and offsets of the hypotheses, and then those of the references.
+Arrays = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+
 _NEWLINE = ord("\n")
 # What `str.split` splits at. The last entry stands for every higher code point.
 _IS_SPACE = np.array([chr(code).isspace() for code in range(0x3002)])
