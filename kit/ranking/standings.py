@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +27,6 @@ from ..task.scopes import domain_names, narrow, scope_of
 from ..task.scoring import TrackScorer, track_jobs
 from ..task.teams import ORGANIZER, Caller, name_key
 from .places import tested
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -78,6 +75,11 @@ class Standings:
         return self.metrics[self.metric]
 
     @property
+    def shown(self) -> list[RankedMetric]:
+        """The ranking metric comes first."""
+        return [self.metrics[name] for name in sorted(self.signatures, key=self.metric.__ne__)]
+
+    @property
     def ranked(self) -> list[Entry]:
         return [entry for entry in self.entries if entry.rank is not None]
 
@@ -103,23 +105,19 @@ class Standings:
         cells: dict[Column, list[Cell]] = rank if self.ranked else {}
         cells[Column("Team")] = [entry.run.team for entry in entries]
         cells[Column("Run", numeric=True)] = [entry.run.id for entry in entries]
-        for metric in sorted(self.signatures, key=lambda metric: metric != self.metric):
-            column = Column(self.metrics[metric].heading, True, self.metrics[metric].decimals)
-            cells[column] = [entry.scores.get(metric) for entry in entries]
-            if self.ranked and metric == self.metric:
+        for metric in self.shown:
+            column = Column(metric.heading, True, metric.decimals)
+            cells[column] = [entry.scores.get(metric.name) for entry in entries]
+            if self.ranked and metric.name == self.metric:
                 cells |= interval | cluster
         if any(entry.marks for entry in entries):
             cells[Column("Notes")] = [", ".join(entry.marks) for entry in entries]
         signatures = [
             f"{self.metrics[name].title}: {text}" for name, text in self.signatures.items()
         ]
-        rows = list(zip(*cells.values(), strict=True))
         tests = [f"Tests: {self.test}."] if self.ranked and "document" in self.test else []
         title = f"{self.track.name} {self.phase}" + (f", {self.domain}" if self.domain else "")
-        return Table(list(cells), rows, [*self.notes, *tests, *signatures], title)
-
-    def frame(self) -> "pd.DataFrame":
-        return self.table().frame()
+        return Table.of(cells, [*self.notes, *tests, *signatures], title)
 
 
 def standings(

@@ -1,7 +1,6 @@
 """A track's standings, as a table and as charts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate, pairwise
 
@@ -9,35 +8,13 @@ from markupsafe import Markup
 
 from ..ranking.overall import Overall, TeamMean
 from ..ranking.standings import Entry, Standings
+from ..task.metrics import RankedMetric
 from ..task.rules import Rules
 from .chart import GREY, Axis, Chart, Series, staircase, wall_clock
 from .html import macros
 
 # More would hide each other, and slow the browser at each change of a filter.
 MAX_DOTS = 200
-
-
-@dataclass(frozen=True)
-class MetricColumn:
-    name: str
-    title: str
-    heading: str
-    sign: int
-    decimals: int
-    best: float | None
-    in_percent: bool
-
-
-def metric_columns(board: Standings) -> list[MetricColumn]:
-    """The ranking metric comes first."""
-    columns = []
-    for name in sorted(board.signatures, key=lambda name: name != board.metric):
-        metric = board.metrics[name]
-        scores = [entry.scores[name] for entry in board.entries if name in entry.scores]
-        best = (max if metric.sign > 0 else min)(scores, default=None)
-        shown = metric.title, metric.heading, metric.sign, metric.decimals
-        columns.append(MetricColumn(name, *shown, best, metric.empty is not None))
-    return columns
 
 
 def ranking_table(
@@ -47,12 +24,17 @@ def ranking_table(
     if board.visibility == "hidden":
         return macros("standings").entrants(entries, rules.show_time)
     axis = _score_axis(board, entries)
-    return macros("standings").table(entries, metric_columns(board), axis, own_team)
+    best = {each.name: _best(board, each) for each in board.shown}
+    return macros("standings").table(entries, board.shown, best, axis, own_team)
+
+
+def _best(board: Standings, metric: RankedMetric) -> float | None:
+    scores = [entry.scores[metric.name] for entry in board.entries if metric.name in entry.scores]
+    return (max if metric.sign > 0 else min)(scores, default=None)
 
 
 def overall_table(ranking: Overall, teams: Sequence[TeamMean]) -> Markup:
-    heading, decimals = ranking.lead.heading, ranking.lead.decimals
-    return macros("standings").overall(ranking, teams, heading, decimals)
+    return macros("standings").overall(ranking, teams, ranking.lead.heading, ranking.lead.decimals)
 
 
 def ranking_footer(board: Standings, downloads: dict[str, str]) -> Markup:

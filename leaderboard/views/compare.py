@@ -8,10 +8,10 @@ from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 from mtkit.ranking.standings import Entry, Standings
 from mtkit.render.html import track_title
 from mtkit.render.matrix import Matrix
-from mtkit.render.standings import MetricColumn, metric_columns
 from mtkit.report.runs import systems_of
 from mtkit.report.systems import Systems
 from mtkit.task import Task, access
+from mtkit.task.metrics import RankedMetric
 from mtkit.task.teams import Caller
 
 from .. import address, markup
@@ -30,7 +30,7 @@ SEGMENTS_SHOWN = 10
 class Difference:
     """`lead` is positive where the first system is better, whichever way the metric runs."""
 
-    metric: MetricColumn
+    metric: RankedMetric
     first: float
     second: float
     lead: float
@@ -109,7 +109,7 @@ def _choose_runs(scored: list[Entry]) -> list[Entry | None]:
 def _differences(board: Standings, first: Entry, second: Entry) -> list[Difference]:
     return [
         Difference(each, one, other, (one - other) * each.sign)
-        for each in metric_columns(board)
+        for each in board.shown
         if (one := first.scores.get(each.name)) is not None
         and (other := second.scores.get(each.name)) is not None
     ]
