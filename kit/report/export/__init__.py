@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...base.errors import InputError, some, unknown
+from ...base.errors import InputError, one_of, some
 from ...task import Task
 
 _OPTIONS = {"site": (), "codabench": ("track", "phase", "docker_image"), "wmt": ("track",)}
@@ -20,9 +20,7 @@ def export(
     overwrite: bool = False,
 ) -> list[str]:
     """Export to `site`, `codabench` or `wmt`. Return remarks on what the export holds."""
-    task, target = Task.open(task), to.lower()
-    if target not in _OPTIONS:
-        raise unknown("export", to, _OPTIONS)
+    task, target = Task.open(task), one_of("export", to, _OPTIONS)
     for option, value in {"track": track, "phase": phase, "docker_image": docker_image}.items():
         if value is not None and option not in _OPTIONS[target]:
             raise InputError(f"`to={target}` takes no `{option}=`. Leave it out.")

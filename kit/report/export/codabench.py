@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from ...base.atomic import replacing
-from ...base.errors import InputError, unknown
+from ...base.errors import InputError, one_of
 from ...base.outputs import check_output
 from ...corpora.release import release
 from ...formats.display.table import escape_markdown
@@ -67,9 +67,7 @@ def export_codabench(
     docker_image: str | None = None,
 ) -> None:
     """Write the bundle of one phase. It holds the references, so only its owner can read it."""
-    task, output, split = Task.open(task), Path(output), phase.lower()
-    if split not in PHASES:
-        raise unknown("phase", phase, PHASES)
+    task, output, split = Task.open(task), Path(output), one_of("phase", phase, PHASES)
     check_output(output, ".zip")
     tracks = [each for each in task.chosen_tracks(track) if each.has(split)]
     if not tracks:
