@@ -8,7 +8,7 @@ import numpy as np
 
 from mtkit.metrics.significance import shared_ranks
 
-from ..formats.display.table import Column, Table
+from ..formats.display.table import Cell, Column, Table
 from ..task import Task
 from ..task.metrics import RankedMetric, ranked_metric
 from ..task.rules import HUMAN
@@ -45,25 +45,16 @@ class Overall:
         return {"metric": self.metric, "tracks": self.tracks, **rest}
 
     def table(self) -> Table:
-        decimals = self.lead.decimals
-        columns = [
-            Column("Rank", numeric=True),
-            Column("Team"),
-            Column(f"Mean {self.lead.heading}", True, decimals),
-            *(Column(track, True, decimals) for track in self.tracks),
-            Column("Notes"),
-        ]
-        rows = [
-            [
-                team.rank,
-                team.name,
-                team.mean,
-                *map(team.tracks.get, self.tracks),
-                "baseline" if team.baseline else "",
-            ]
-            for team in self.teams
-        ]
-        return Table(columns, rows, [self.rule, *self.notes], self.group or "Overall")
+        decimals, teams = self.lead.decimals, self.teams
+        cells: dict[Column, Sequence[Cell]] = {
+            Column("Rank", numeric=True): [team.rank for team in teams],
+            Column("Team"): [team.name for team in teams],
+            Column(f"Mean {self.lead.heading}", True, decimals): [team.mean for team in teams],
+        }
+        for track in self.tracks:
+            cells[Column(track, True, decimals)] = [team.tracks.get(track) for team in teams]
+        cells[Column("Notes")] = ["baseline" if team.baseline else "" for team in teams]
+        return Table.of(cells, [self.rule, *self.notes], self.group or "Overall")
 
 
 def overall(task: Task, caller: Caller = ORGANIZER, group: str = "") -> Overall | None:
