@@ -94,12 +94,12 @@ class Loop(ABC):
                 kept = f"{self.job.out} keeps its last good weights, to translate or fine-tune."
             raise InputError(
                 f"The loss stopped being a number by step {self.position.step}. {kept} Train "
-                f"anew with the setting learning_rate={self.settings.learning_rate / 4:g} or less."
+                f"again with the setting learning_rate={self.settings.learning_rate / 4:g} or less."
             ) from None
         except torch.OutOfMemoryError:
             raise InputError(
                 f"The GPU ran out of memory at step {self.position.step + 1}. Stop other programs "
-                f"that use it, or train anew with {self.memory_advice}."
+                f"that use it, or train again with {self.memory_advice}."
             ) from None
         if is_main_process():
             checkpoint.remove_checkpoint(self.job.out)

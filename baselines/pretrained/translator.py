@@ -101,7 +101,7 @@ class PretrainedTranslator(Translator):
         if len(segment) == 1:
             raise InputError(
                 f"The setting max_length={self.settings.max_length} leaves no room for any text. "
-                "Train anew with a higher one."
+                "Train again with a higher one."
             )
         parts = split_long(segment, max(1, (segment.count(" ") + 1) * 2 // 3))
         if len(parts) == 1:

@@ -15,7 +15,9 @@ Format = Literal["table", "json", "csv", "markdown", "latex"]
 Folder = Annotated[Path, Argument(metavar="DIR", help="The task's folder.")]
 Place = Annotated[str, Argument(metavar="DIR|URL", help="The task's folder, or its server.")]
 OneTrack = Annotated[str | None, Option("--track", help="Only this track, such as bn-en.")]
-TheTrack = Annotated[str | None, Option("--track", help="Such as bn-en. A lone one needs no name.")]
+TheTrack = Annotated[
+    str | None, Option("--track", help="Such as bn-en. Needed if there are several.")
+]
 TaskOption = Annotated[Path, Option("--task", metavar="DIR", help="The task's folder.")]
 Port = Annotated[int | None, Option(min=0, max=65535, help="By default 8501, or a free one.")]
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="How to print.")]

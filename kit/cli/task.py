@@ -59,7 +59,7 @@ def add(
         str | None,
         Option(
             metavar="K/N",
-            help="Take part K of N of the test set, less any segment that clashes with another "
+            help="Take part K of N of the test set, without segments that conflict with another "
             "track or a release.",
         ),
     ] = None,
@@ -72,7 +72,7 @@ def add(
     seed: Annotated[int, Option(help="The seed for splitting --train.")] = 1,
     about: Annotated[str, Option(help="Credit and licence, for the track's public card.")] = "",
     replace: Annotated[
-        bool, Option("--replace", help="Build an existing track anew, keeping its old files.")
+        bool, Option("--replace", help="Build an existing track again, keeping its old files.")
     ] = False,
 ) -> None:
     """Add a language pair to a task, cleaned and without leaks.
@@ -171,7 +171,7 @@ def rescore(
         Option(metavar="DIR", help="Take slow scores from this copy of the task; compute none."),
     ] = None,
 ) -> None:
-    """Compute the scores that are pending, or that a change of references or rules has outdated.
+    """Compute the scores that are pending, or out of date after a change of references or rules.
 
     mtkit task rescore mytask
     mtkit task rescore mytask --from-copy scored-on-gpu/mytask

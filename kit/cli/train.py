@@ -278,7 +278,7 @@ def align(
     """Align the words of a parallel text.
 
     Prints a line for each pair, in which i-j links source word i to target word j. Words are
-    what spaces set apart, counted from 0.
+    split at spaces, and counted from 0.
 
     mtkit align train.bn train.en -o train.links --lexicon lexicon.tsv
     """

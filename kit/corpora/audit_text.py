@@ -73,7 +73,7 @@ def _warnings(audit: TrackAudit) -> list[str]:
     for name, split in audit.splits.items():
         shared, correlation = split.shared_with, split.length_correlation
         if split.segments >= 100 and correlation is not None and correlation < _LOW_CORRELATION:
-            lines.append(f"The lengths of {name}'s sides barely agree: check their alignment.")
+            lines.append(f"The lengths of {name}'s sides do not match: check their alignment.")
         if shared.get("test"):
             lines.append(f"{shared['test']:,} {name} pairs leak the test set: scores are inflated.")
         if name == "dev" and shared.get("train"):

@@ -120,7 +120,7 @@ def _check_request(track: Track, data: dict[str, list[Data]], has_part: bool) ->
 def _require_room(task: Task, track: Track, replace: bool) -> None:
     if task.private and track.name in task.rules.tracks and track.public.exists() and not replace:
         raise InputError(
-            f"{task.folder} has a track {track.name} already. To build it anew from this data, "
+            f"{task.folder} has a track {track.name} already. To build it again from this data, "
             "pass `replace=True`; its old files are kept under private/replaced/. For another "
             "variety of the language, name its script or region, as in en-pt_BR."
         )

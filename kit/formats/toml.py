@@ -44,7 +44,7 @@ def parse_toml(name: str, lines: Sequence[str], newest_format: int) -> dict[str,
         raise InputError(
             f"{name} is not valid TOML: {error}. Write each setting as key = value, with text in "
             'straight "quotes", true and false in lower case, and a time like '
-            "2030-03-15 23:59. Start a remark with #."
+            "2030-03-15 23:59. Start a comment with #."
         ) from None
     version = next((value for key, value in table.items() if key.lower() == "format"), None)
     if isinstance(version, int):
