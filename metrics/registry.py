@@ -88,5 +88,5 @@ def _load(key: str) -> Metric:
     if model:
         if not metric.default_model:
             raise InputError(f"The metric '{name}' takes no model. Remove ':{model}'.")
-        metric.title += f" ({model})"
+        metric.title += f" ({'/'.join(model.split('/')[-2:])})"  # Of a folder, only its end.
     return metric

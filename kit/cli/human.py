@@ -91,9 +91,10 @@ def start(
         simulated=simulated,
     )
     _show_status(task, round)
+    sheets = ", or get a spreadsheet from `mtkit human export`"
     say(
         f"\nRound {round.id} rates {len(round.lines or ()):,} segments of today's primary runs. "
-        "Raters sign in at `mtkit serve`,\nor get a spreadsheet from `mtkit human export`. "
+        f"Raters sign in at `mtkit serve`{'' if round.is_esa else sheets}.\n"
         "End with `mtkit human close`."
     )
 

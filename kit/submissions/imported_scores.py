@@ -21,7 +21,7 @@ from ..store.scores import StoredScore, save_scores
 from ..task import RULES_FILE, Task, Track
 from ..task.rules import AUTORANK, HUMAN
 from ..task.scoring import TrackScorer
-from ..task.teams import name_key
+from ..task.teams import former_names, name_key
 
 _METRIC_NAME = re.compile(r"\w[\w .+/@()-]{0,59}")
 
@@ -71,7 +71,7 @@ def import_scores(
             )
         scores = [each for key in found for each in _stored(task, key, found[key], remarks)]
         if not scores:
-            raise InputError("Every score in the files is null. Check the column of scores.")
+            raise InputError(" ".join(["No run got a score.", *remarks, "Check the files."]))
         listed = dict(task.rules.scoring.imported)
         for title in titles.values():
             if title not in listed or lower_is_better is not None:
@@ -131,28 +131,62 @@ def _stored(
 ) -> list[tuple[Run, StoredScore]]:
     scorer = TrackScorer.of(task, track, "test")
     with reading(task) as database:
-        runs = [run for run in select_runs(database, track.name, "test") if run.counts]
-        scorer.complete_scores(database, runs)
-    names = {
-        name_key(n): run for run in runs for n in (f"run {run.id}", f"{run.team} (run {run.id})")
+        every = select_runs(database, track.name, "test")
+        scorer.complete_scores(database, runs := [run for run in every if run.counts])
+        held = scorer.valid_scores(database, every)
+    numbered = {
+        name_key(n): run for run in every for n in (f"run {run.id}", f"{run.team} (run {run.id})")
     }
-    names |= {name_key(run.team): run for run in runs if run.primary}
+    teams = {name_key(run.team): run for run in sorted(every, key=lambda run: run.primary)}
+    teams |= {
+        old: teams[key]
+        for old, now in former_names(task).items()
+        if (key := name_key(now)) in teams
+    }
     rows: dict[tuple[str, Run], list[SegmentScore]] = defaultdict(list)
+    unranked = set()
     for (title, system), each in given.items():
         _check_name(scorer, title, each[0].place)
-        if name_key(system) not in names:
+        if not (run := teams.get(key := name_key(system)) or numbered.get(key)):
             error = unknown("system", system, [run.label for run in runs])
             raise InputError(f"{each[0].place}, for {track.name}: {error}")
-        rows[metric_key(title), names[name_key(system)]] += each
+        if run.primary if key in teams else not run.set_aside:
+            rows[metric_key(title), run] += each
+        else:
+            unranked.add(system)
     stored, nulls, lines = [], 0, _document_lines(scorer.test.layout)
     for (metric, run), each in rows.items():
         scores = _in_order(each, scorer.test.layout, lines)
         nulls += int(np.isnan(scores).sum())
         if not np.isnan(scores).all():
-            stored.append((run, scorer.imported(metric, scores)))
+            stored.append((run, score := scorer.imported(metric, run, scores)))
+            if name_key(each[0].system) in teams:
+                _require_own(run, score, each[0], every, held)
+    if unranked:
+        remarks.append(f"{track.name}: passed over, with no ranked run: {some(sorted(unranked))}.")
     if nulls:
         remarks.append(f"{track.name}: null scores, which are left out of the means: {nulls:,}.")
     return stored
+
+
+def _require_own(
+    run: Run,
+    score: StoredScore,
+    row: SegmentScore,
+    runs: list[Run],
+    held: dict[int, dict[str, float]],
+) -> None:
+    """A file that names teams goes out of date when a team's primary run changes."""
+    same = [
+        each.id
+        for each in runs
+        if each.team_id == run.team_id and held[each.id].get(score.metric) == score.score
+    ]
+    if same and run.id not in same:
+        raise InputError(
+            f"{row.place}: these are the scores of run {same[0]}, but the primary run of "
+            f"{run.team} is now {run.id}. Score that one, or name the system 'run {same[0]}'."
+        )
 
 
 def _check_name(scorer: TrackScorer, title: str, place: str) -> None:

@@ -25,7 +25,15 @@ from ..store.sources import remember
 from ..task import Task, Track, access
 from ..task.rules import PHASES
 from ..task.scoring import TrackScorer
-from ..task.teams import Caller, clean_name, ensure_team, name_key, require_no_baseline, team_runs
+from ..task.teams import (
+    Caller,
+    clean_name,
+    ensure_team,
+    name_key,
+    present_name,
+    require_no_baseline,
+    team_runs,
+)
 from . import description
 from .checks import Verdict, check_lines
 from .choices import mark_primary, mark_restored, why_not_restorable
@@ -220,7 +228,7 @@ class _Entry:
         self.track, self.phase = destination(task, upload.name, upload.track, upload.phase)
         if upload.primary and self.phase == "dev":
             raise Refusal("Dev runs are for practice and are never primary. Leave out `primary=`.")
-        self.team = clean_name(upload.team or caller.name)
+        self.team = present_name(task, clean_name(upload.team)) if upload.team else caller.name
         self.moment = upload.received_at or arrived
         self.is_timed = not caller.is_organizer or upload.received_at is not None
         self.sha256 = hashlib.sha256(upload.content).hexdigest()

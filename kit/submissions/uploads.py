@@ -15,7 +15,7 @@ from ..formats.text import read_bytes
 from ..store.connection import reading
 from ..task import RULES_FILE, Task
 from ..task.rules import parse_time
-from ..task.teams import ORGANIZER, clean_name, name_key, team_names, team_runs
+from ..task.teams import ORGANIZER, clean_name, former_names, name_key, team_names, team_runs
 from .intake import Receipt, Upload, destination, submit
 from .upload_names import (
     leading_keys,
@@ -100,7 +100,8 @@ def import_uploads(
     `choices` are the other fields of `Upload`.
     """
     task = Task.open(task)
-    registered = team_names(task)
+    renamed = former_names(task)
+    registered = [*renamed, *team_names(task)]
     team = None if team is None else clean_name(team)
     track = task.track(track).name if track is not None or not task.tracks else None
     moment = None if received_at is None else parse_time(received_at, task.rules.zone)
@@ -114,6 +115,7 @@ def import_uploads(
             if file.status is None:
                 _identify(file, task, team, track, registered)
                 file.roles -= overruled
+                file.team = renamed.get(name_key(file.team or ""), file.team)
         _refuse_lookalikes([file for file in files if file.status is None], registered)
         groups = _in_order([file for file in files if file.status is None], bool(template.primary))
         entered = {id(file) for group in groups for file in group}

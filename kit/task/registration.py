@@ -14,7 +14,7 @@ from ..store.connection import reading, writing
 from . import Task
 from .roster import Member, members
 from .team_sheet import MAX_SHEET_BYTES, read_teams
-from .teams import ORGANIZER, Caller, Role, add_token, add_tokens, name_key
+from .teams import ORGANIZER, Caller, Role, add_token, add_tokens, former_names, name_key
 
 _KEEPS = "keeps its token"
 
@@ -98,6 +98,8 @@ def plan_sheet(
 ) -> Plan:
     """A token for each listed team that has never had one. Nothing is changed yet."""
     known = {name_key(each.name): each for each in members(task, caller) if each.role == role}
+    if role == "team":
+        known |= {key: known[name_key(now)] for key, now in former_names(task).items()}
     with reading(task) as database:  # A team that was removed leaves only its token behind.
         had = {key for (key,) in database.execute("SELECT key FROM tokens WHERE role = ?", (role,))}
     sheet = read_teams(name, content, role, column)
@@ -105,11 +107,11 @@ def plan_sheet(
     for team in sheet.teams:
         key, email = name_key(team.name), "; ".join(dict.fromkeys(team.emails))
         member = known.get(key)
-        gets_one, fate = _fate(member, key in had, reissue)
+        gets_one, fate = _fate(member, name_key(member.name if member else key) in had, reissue)
         if member and member.name.casefold() != team.name.casefold():
             fate = f"is taken for '{member.name}', and {fate}"
         if gets_one:
-            emails[team.name] = email
+            emails[member.name if member else team.name] = email
         if fate != _KEEPS and not fate.startswith("gets"):
             refused.append(f"Line {team.line}: '{team.name}' {fate}.")
         rows.append((team.line, team.name, email, fate))

@@ -58,6 +58,8 @@ def rename(task: Task, caller: Caller, name: str, new_name: str) -> str:
         team_id = _team_id(database, name)
         if name_key(new_name) != name_key(name) and is_taken(database, new_name):
             raise InputError(f"The name '{new_name}' is taken. Choose another.")
+        query = "REPLACE INTO former_names SELECT key, id FROM teams WHERE id = ?"
+        database.execute(query, (team_id,))
         values = new_name, name_key(new_name), team_id or name_key(name)
         places = {"teams": "id", "tokens": "team_id"} if team_id else {"applications": "key"}
         for table, column in places.items():

@@ -91,9 +91,9 @@ class TrackScorer:
             for metric, score in scores.items()
         ]
 
-    def imported(self, metric: str, scores: np.ndarray) -> StoredScore:
+    def imported(self, metric: str, run: Run, scores: np.ndarray) -> StoredScore:
         """From each scored segment's score. These cannot be redone, so their basis has no rule."""
-        basis = f"{self._text_basis}:{digest([scores.tobytes()])[:16]}"
+        basis = f"{self._text_basis}:{digest([scores.tobytes()])[:16]}:{run.id}"
         mean, rows = float(np.nanmean(scores)), pack(Imported.rows(scores))
         return StoredScore(metric, _imported_signature(metric), basis, mean, None, rows)
 

@@ -98,6 +98,20 @@ def team_names(task: Task) -> list[str]:
         return [row["name"] for row in database.execute("SELECT name FROM teams ORDER BY key")]
 
 
+def former_names(task: Task) -> dict[str, str]:
+    """Each renamed team's name now, by the key of an earlier one that nobody has taken since."""
+    query = (
+        "SELECT former_names.key, teams.name FROM former_names JOIN teams ON teams.id = team_id "
+        "WHERE former_names.key NOT IN (SELECT key FROM teams UNION SELECT key FROM applications)"
+    )
+    with reading(task) as database:
+        return dict(map(tuple, database.execute(query)))
+
+
+def present_name(task: Task, name: str) -> str:
+    return former_names(task).get(name_key(name), name)
+
+
 def add_token(task: Task, caller: Caller, name: str, role: Role = "team", **options: Any) -> str:
     """A new token, which cannot be shown again. A team is created if need be."""
     name = clean_name(name)

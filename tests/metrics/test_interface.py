@@ -79,6 +79,7 @@ def test_a_name_carries_its_model_in_its_own_letter_case():
     assert list(result) == ["length:Org/Big", "length"]
     assert "|model:Org/Big|" in result["Length:Org/Big"].signature
     assert get_metric("length:Org/Big").title == "length (Org/Big)"
+    assert get_metric("length:/srv/task/models/big").title == "length (models/big)"
     rules = Scoring(metrics=["Length:Org/Big"], ranking_metric="LENGTH:Org/Big")
     assert rules.metrics == (rules.ranking_metric,) == ("length:Org/Big",)
 

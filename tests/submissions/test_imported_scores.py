@@ -15,8 +15,9 @@ from mtkit.human.simulation import simulate_round
 from mtkit.metrics.derived import AutoRank, Imported
 from mtkit.report.export import export
 from mtkit.report.findings import findings
+from mtkit.submissions.choices import withdraw
 from mtkit.submissions.intake import Upload, submit
-from mtkit.task import access
+from mtkit.task import access, roster
 from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import ORGANIZER, PUBLIC
 
@@ -87,7 +88,7 @@ def test_imported_scores_rank_with_intervals_and_ties(contest, rows, cli):
         (lambda rows: [["ibis", 1, "good"]], "line 2: 'good' is not a score"),
         (lambda rows: [["ibis", 1, "inf"]], "line 2: 'inf' is not a score"),
         (lambda rows: [["ibis", "one", 1]], "line 2: 'one' is not a line's number"),
-        (lambda rows: [[t, n, ""] for t, n, _ in rows], "Every score in the files is null"),
+        (lambda rows: [[t, n, ""] for t, n, _ in rows], "No run got a score.* null scores"),
     ],
 )
 def test_a_fault_is_named_and_nothing_is_kept(contest, rows, change, message):
@@ -200,3 +201,26 @@ def test_autorank_reproduces_wmt25(data, tmp_path, pair):
         for name in metrics:
             decimals = 3 if "omet" in name.lower() else 1
             assert round(entry.scores[name.lower()], decimals) == float(row[name])
+
+
+def test_a_file_outlasts_renaming_removing_and_withdrawing(contest, rows):
+    roster.rename(contest.task, ORGANIZER, "heron", "Heron Lab")
+    roster.remove(contest.task, ORGANIZER, ["crane"])
+    withdraw(contest.task, ORGANIZER, contest.enter("ibis", 0.2).run.id)
+    added = add(contest, [*rows, *(["run 4", n, 1] for n in range(1, 61))])
+    assert [run.id for run in added.runs["bn-en", "MetricX"]] == [1, 2, 4]
+    assert "passed over, with no ranked run: crane." in str(added)
+
+
+def test_an_old_file_does_not_score_a_teams_new_run(contest, rows):
+    add(contest, rows)
+    contest.enter("ibis", 0.9)
+    with pytest.raises(InputError, match="scores of run 2, but the primary run of ibis is now 4"):
+        add(contest, rows)
+
+
+def test_intervals_follow_scores_that_change_hands(contest, rows):
+    for names in {"heron": "ibis", "ibis": "heron"}, {}:
+        add(contest, [[names.get(team, team), *rest] for team, *rest in rows])
+        for entry in board(contest, metric="metricx").entries:
+            assert entry.interval[0] < entry.scores["metricx"] < entry.interval[1]

@@ -92,6 +92,20 @@ def test_renaming_keeps_runs_and_removing_withdraws_them(contest, cli):
     )
 
 
+def test_old_files_and_lists_still_find_a_renamed_team(contest, cli, tmp_path):
+    (tmp_path / "uploads").mkdir()
+    (tmp_path / "uploads" / "AI-Lab.bn-en.txt").write_bytes(contest.upload(0.2).content)
+    (tmp_path / "teams.csv").write_text("Team\nAI-Lab\n")
+    for name, new_name in ("AI-Lab", "Heron"), ("Heron", "Heron Lab"), ("Heron Lab", "Egret"):
+        cli("team", "add", contest.folder, "--from", tmp_path / "teams.csv", "--reissue")
+        cli("submit", tmp_path / "uploads", "--to", contest.folder)
+        rename(contest.task, ORGANIZER, name, new_name)
+    contest.enter("heron", 0.3)
+    assert [(each.name, each.runs) for each in members(contest.task, ORGANIZER)] == [("Egret", 2)]
+    register(contest, "Heron", "open")  # An old name is free, and is then its new owner's.
+    assert contest.enter("heron", 0.4).run.team == "Heron"
+
+
 def merged():
     workbook, file = Workbook(), io.BytesIO()
     rows = [["2030"], ["Team", "Email"], ["heron", "a@x.org"], [None, "b@x.org"], ["Total Recall"]]
