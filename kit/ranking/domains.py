@@ -23,6 +23,7 @@ def domain_table(task: Task, board: Standings, caller: Caller) -> Table | None:
             columns += [Column(title, True, lead.decimals), Column(f"{title} rank", True)]
             cells.append([entry and entry.scores[lead.name] for entry in entries])
             cells.append([entry and entry.rank_range_text for entry in entries])
-    note = f"{lead.heading}. A range holds the ranks that the tests allow in that domain."
+    notes = ["A range holds the ranks that the tests allow in that domain.", *board.notes]
+    notes.append(f"{lead.heading}: {board.signatures[lead.name]}")
     rows = list(zip(*cells, strict=True))
-    return Table(columns, rows, [note], f"{lead.title} by domain") if len(columns) > 3 else None
+    return Table(columns, rows, notes, f"{lead.title} by domain") if len(columns) > 3 else None

@@ -23,7 +23,7 @@ from .overview import data_table, participation_table, systems_table, teams_tabl
 from .runs import systems_of
 
 _MAX_DRAWN = 40
-_MAX_MATRIX_COLUMNS = 16
+_MAX_COLUMNS = 16
 _RANKING_COLUMNS = ("Rank", "Team", "95% interval", "Rank range", "Cluster", "Notes")
 
 
@@ -156,7 +156,7 @@ def _significance(ranking: Standings) -> list[Exhibit]:
                 f"{name}-p-values",
                 f"{title}, two-sided p-values for each pair, not corrected for their number.",
                 Matrix.of(ranking).table(),
-                shown=count <= _MAX_MATRIX_COLUMNS,
+                shown=count <= _MAX_COLUMNS,
             ),
         ]
     return exhibits
@@ -166,7 +166,7 @@ def _by_domain(task: Task, ranking: Standings) -> list[Exhibit]:
     name = f"{ranking.track.name}{'-human' if ranking.metric == HUMAN else ''}-domains"
     caption = f"{track_title(ranking.track)}: {ranked_by(ranking)} in each domain."
     table = domain_table(task, ranking, ORGANIZER)
-    return [Exhibit(name, caption, table)] if table else []
+    return [Exhibit(name, caption, table, len(table.columns) <= _MAX_COLUMNS)] if table else []
 
 
 def _by_length(task: Task, ranking: Standings) -> Exhibit:
