@@ -83,6 +83,8 @@ def test_the_pages_work_from_disk(contest, tmp_path, visit, teams):
         for link in page.eval_on_selector_all(
             "a", "links => links.map(a => a.getAttribute('href'))"
         ):
+            if link == "https://example.org/2027.wmt-1.12_a~b/":  # A team's paper
+                continue
             assert page.locator(link).count() if link[0] == "#" else (path.parent / link).is_file()
 
     page = visit(site / "bn-en" / "index.html")
