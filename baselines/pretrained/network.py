@@ -14,6 +14,7 @@ from mtkit.metrics.learned.hub import Checkpoint, quiet_transformers
 from .settings import Resolved
 from .vocabulary import Vocabulary
 
+_TABLES = "shared", "embed_tokens", "lm_head"  # the modules with a row for each token
 _TRAINING_BYTES = 16  # for each weight: itself, its gradient and Adam's two averages
 
 
@@ -82,6 +83,12 @@ def trained_weights(network: Any) -> dict[str, Tensor]:
     return {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
 
 
+def new_rows(weights: dict[str, Tensor], vocabulary: Vocabulary) -> list[Tensor]:
+    """Views of the trained weights that belong to added tokens."""
+    count, endings = len(vocabulary) - vocabulary.size, (".rows", *(f"{n}.weight" for n in _TABLES))
+    return [weights[name].detach()[-count:] for name in weights if count and name.endswith(endings)]
+
+
 @torch.no_grad()
 def _add_rows(network: Any, vocabulary: Vocabulary, seed: int) -> list[Tensor]:
     """New tokens start as far apart as the old ones are, so the network can tell them apart.
@@ -93,8 +100,7 @@ def _add_rows(network: Any, vocabulary: Vocabulary, seed: int) -> list[Tensor]:
             "This model has a vocabulary for each side, so it cannot take new tags or characters. "
             "Give `init=` another."
         )
-    names = "shared", "embed_tokens", "lm_head"
-    modules = (module for name, module in network.named_modules() if name.endswith(names))
+    modules = (module for name, module in network.named_modules() if name.endswith(_TABLES))
     tables = list(dict.fromkeys(module.weight for module in modules))
     random, count = torch.Generator().manual_seed(seed), len(vocabulary) - vocabulary.size
     for table in tables:

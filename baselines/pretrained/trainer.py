@@ -21,7 +21,7 @@ from ..neural import cpu
 from ..neural.cores import yielding_when_busy
 from ..neural.devices import pick_device, seed
 from ..neural.loop import Loop, dev_figures
-from .network import trained_weights
+from .network import new_rows, trained_weights
 from .search import network_inputs, padded
 from .settings import Resolved
 from .translator import PretrainedTranslator
@@ -31,6 +31,7 @@ logger = logging.getLogger(__name__)
 _IGNORED = -100
 _MOST_DEV_PAIRS = 200
 _WARMUP_STEPS = 100
+_NEW_RATE = 0.05  # for new tokens, in standard deviations of their weights
 Example = tuple[list[int], list[int]]
 
 
@@ -75,6 +76,11 @@ class FineTuner(Loop):
         elif translator.settings.lora_rank:
             self.network.gradient_checkpointing_enable({"use_reentrant": False})
         self.adam = torch.optim.AdamW(self.weights.values(), weight_decay=0, fused=True)
+        # At the rate that suits trained weights, new tokens would stay as random as they began.
+        self._new_rows = [
+            (rows, max(1, _NEW_RATE * float(rows.std()) / self.settings.learning_rate))
+            for rows in new_rows(self.weights, translator.format.vocabulary)
+        ]
 
         self.text, self.dev = self._short(job.train), self._dev_sample(job)
         if not len(self.text):
@@ -131,12 +137,12 @@ class FineTuner(Loop):
         """The logits of each target token, and that token."""
         prefix, network = self.translator.format.prefix, self.network
         labels = padded([[_IGNORED] * len(prefix[1:]) + b for _, b in examples], network, _IGNORED)
-        inputs: dict[str, Any]
+        inputs: dict[str, Any] = {}
         if network.config.is_encoder_decoder:
-            inputs = network_inputs([source for source, _ in examples], network)
+            inputs |= network_inputs([source for source, _ in examples], network)
             inputs["decoder_input_ids"] = padded([prefix + b[:-1] for _, b in examples], network)
         else:
-            inputs = network_inputs([prompt + b[:-1] for prompt, b in examples], network)
+            inputs |= network_inputs([prompt + b[:-1] for prompt, b in examples], network)
             inputs["logits_to_keep"] = labels.shape[1]
         with self._autocast:
             logits = network(**inputs, use_cache=False).logits
@@ -161,7 +167,10 @@ class FineTuner(Loop):
         self.adam.param_groups[0]["lr"] = settings.learning_rate * min(
             warmup, 1 - position.progress
         )
+        before = [rows.clone() for rows, _ in self._new_rows]
         self.adam.step()
+        for (rows, haste), old in zip(self._new_rows, before, strict=True):
+            rows.add_(rows - old, alpha=haste - 1)
         self.adam.zero_grad()
         position.tokens += len(labels)
         return loss.detach() * len(labels), len(labels)
