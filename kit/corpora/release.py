@@ -112,9 +112,12 @@ def _named(track: Track, paths: list[Path]) -> dict[str, Path]:
 
 
 def _public_rules(task: Task) -> bytes:
-    """The settings without the organizer's remarks, which may say where the test set is from."""
-    settings = task.rules.model_dump(exclude_none=True)
-    for phase in settings["phases"].values():
+    """The settings without the organizer's remarks, which may say where the test set is from.
+
+    Defaults are left out, so a participant's mtkit need know only the settings that are used.
+    """
+    settings = task.rules.model_dump(exclude_none=True, exclude_unset=True)
+    for phase in settings.get("phases", {}).values():
         closes = phase.get("closes")
         if closes and closes.time() == time.max and closes.tzinfo == task.rules.zone:
             phase["closes"] = closes.date()  # A bare date means the day's end.

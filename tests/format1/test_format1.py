@@ -2,6 +2,7 @@
 
 import csv
 import json
+import tomllib
 import zipfile
 from pathlib import Path
 
@@ -48,6 +49,12 @@ def test_results_teams_and_rounds_are_as_they_were(view):
 
 def test_only_bangla_needs_scoring_again_for_its_new_rules():
     assert {run.track for run in mtkit.rescore("task").rescored} == {"en-bn"}
+
+
+def test_a_release_has_no_setting_that_its_participants_mtkit_does_not_know():
+    mtkit.release("task", "task.zip")
+    released = zipfile.Path("task.zip", "task.toml").read_text("utf-8")
+    assert tomllib.loads(released) == tomllib.loads(Path("task/task.toml").read_text("utf-8"))
 
 
 def test_runs_keep_their_files():

@@ -72,6 +72,8 @@ def export_site(task: Task | Path | str, output: Path | str, *, overwrite: bool 
     write_folder(Path(output), "site", files, overwrite)
     if hidden := [each.track.name for each in tracks if each.visibility == "hidden"]:
         return f"The site has no scores for {', '.join(hidden)} until `mtkit task publish`."
+    if partial := [each.track.name for each in tracks if each.visibility == "partial"]:
+        return f"The site has partial scores for {', '.join(partial)} until `mtkit task publish`."
     if opened:
         return "The site has the scores, and the published references and translations."
     return "The site has the scores, but no references or translations."
