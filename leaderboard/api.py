@@ -267,7 +267,7 @@ def _change(action: Callable[[Task, Caller, int], Run], call: Call) -> Response:
 
 async def _describe(call: Call) -> Response:
     call.caller.require("team", "organizer")
-    said = await _fields(call, list(DESCRIPTION_FIELDS), _FORM_ROOM_BYTES)
+    said: dict[str, Any] = await _fields(call, list(DESCRIPTION_FIELDS), _FORM_ROOM_BYTES)
     return await to_thread.run_sync(_change, partial(choices.describe, **said), call)
 
 
