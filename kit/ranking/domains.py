@@ -21,8 +21,8 @@ def domain_table(task: Task, board: Standings, caller: Caller) -> Table | None:
         if each.metric == lead.name and (ranked := {entry.run.id: entry for entry in each.ranked}):
             entries = [ranked.get(run.id) for run in runs]
             columns += [Column(title, True, lead.decimals), Column(f"{title} rank", True)]
-            cells.append([entry and entry.scores[lead.name] for entry in entries])
-            cells.append([entry and entry.rank_range_text for entry in entries])
+            cells.append([entry.scores[lead.name] if entry else None for entry in entries])
+            cells.append([entry.rank_range_text if entry else None for entry in entries])
     notes = ["A range holds the ranks that the tests allow in that domain.", *board.notes]
     notes.append(f"{lead.heading}: {board.signatures[lead.name]}")
     rows = list(zip(*cells, strict=True))

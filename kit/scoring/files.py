@@ -108,8 +108,8 @@ def _document_ids(path: File | None, texts: list[Text]) -> list[str]:
     """For plain text: from a documents file, or from a task's ids beside the text."""
     count = len(texts[0].lines)
     layouts = (Layout.beside(Path(text.label), count) for text in texts if not text.keys)
-    given = path and Layout("", read_documents(Path(path), [""] * count, texts[0].label))
-    layout = given or next(filter(None, layouts), Layout("", []))
+    given = read_documents(Path(path), [""] * count, texts[0].label) if path else []
+    layout = Layout("", given) if given else next(filter(None, layouts), Layout("", []))
     return [document.id for document in layout.line_documents]
 
 

@@ -146,7 +146,7 @@ def _stored(
     rows: dict[tuple[str, Run], list[SegmentScore]] = defaultdict(list)
     unranked = set()
     for (title, system), each in given.items():
-        _check_name(scorer, title, each[0].place)
+        _check_name(task, title, each[0].place)
         if not (run := teams.get(key := name_key(system)) or numbered.get(key)):
             error = unknown("system", system, [run.label for run in runs])
             raise InputError(f"{each[0].place}, for {track.name}: {error}")
@@ -189,11 +189,13 @@ def _require_own(
         )
 
 
-def _check_name(scorer: TrackScorer, title: str, place: str) -> None:
+def _check_name(task: Task, title: str, place: str) -> None:
     if not _METRIC_NAME.fullmatch(title):
         fix = "Use up to 60 letters, digits, spaces and .+-_/@()."
         raise InputError(f"{place}: '{title[:80]}' cannot name a metric. {fix}")
-    if metric_key(title) in (*scorer.rules.metrics, HUMAN, AUTORANK):
+    # Imported metrics are listed for the whole task.
+    own = (name for track in task.rules.tracks.values() for name in track.metrics or ())
+    if metric_key(title) in (*task.rules.scoring.metrics, *own, HUMAN, AUTORANK):
         raise InputError(
             f"{place}: the task computes '{title}' itself. Give these scores another name, or "
             f"take it out of `metrics` in {RULES_FILE}."

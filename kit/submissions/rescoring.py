@@ -185,7 +185,8 @@ def _copied_scores(task: Task, copy: Task, runs: list[Run]) -> list[Run]:
 def verify(task: Task | Path | str, track: str | None = None) -> Verification:
     """Compare the stored scores of the primary runs with the reference libraries' own."""
     task = Task.open(task)
-    systems, metrics = [], []
+    systems = []
+    metrics: list[str] = []
     for each in task.chosen_tracks(track):
         if not (runs := primary_runs(task, each.name)):
             continue

@@ -29,5 +29,8 @@ def test_a_domain_and_a_group_are_in_the_address(site, browse, cli):
     site.choose(page, "Track", "en-bn")
     expect(page).not_to_have_url(re.compile("domain="))
 
-    page.goto(f"{site.url}/overview?group=Indic")
+    page.goto(site.url)
+    site.choose(page, "Tracks", "Indic")
+    expect(page).to_have_url(re.compile("group=Indic"))
+    page.reload()
     expect(page.locator("table.ranking th.number:not(.lead)")).to_have_text(["en-bn", "en-ta"])

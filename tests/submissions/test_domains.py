@@ -117,6 +117,14 @@ def test_imported_scores_and_autorank_with_a_domain_of_nulls(entered, tmp_path):
     assert "NaN" not in speech.render("json")
 
 
+def test_an_import_cannot_take_the_name_of_another_tracks_metric(entered, tmp_path):
+    append(entered, 'metrics = ["chrf++", "ribes"]', "en-bn")
+    write_lines(tmp_path / "scores.tsv", ["system\tline\tscore", "ibis\t1\t0.5"])
+    with pytest.raises(InputError, match="computes 'RIBES' itself"):
+        import_scores(entered.folder, tmp_path / "scores.tsv", track="bn-en", metric="RIBES")
+    assert not entered.task.rules.scoring.imported
+
+
 def test_human_scores_have_domains_once_published(entered, tmp_path):
     simulate_round(entered.task, entered.track, segments=60)
     news, speech = (scores(entered, "human", domain=name)["ibis"] for name in ROWS)
