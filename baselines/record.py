@@ -16,7 +16,9 @@ from mtkit.base.staging import Staging
 from mtkit.base.versions import read_json
 
 RECORD_NAME = "run.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = (
+    2  # Format 2 names the Transformer's weights anew, and has a checksum of every file.
+)
 # What people may edit or open and save again: tuned weights, logs and pictures.
 _UNCHECKED = ("weights.json", "*.csv", "*.log", "*.png", ".*", RECORD_NAME)
 

@@ -194,7 +194,7 @@ def test_damaged_and_newer_runs_are_refused(tmp_path):
     (tmp_path / "index.safetensors").write_bytes(b"cut")
     with pytest.raises(InputError, match="damaged"):
         baselines.load(tmp_path)
-    (tmp_path / "run.json").write_text(json.dumps({"format": 2}), encoding="utf-8")
+    (tmp_path / "run.json").write_text(json.dumps({"format": 99}), encoding="utf-8")
     with pytest.raises(InputError, match="Upgrade"):
         baselines.load(tmp_path)
 
