@@ -118,7 +118,7 @@ def add_rater(
     track: TheTrack = None,
     number: Number = None,
 ) -> None:
-    """Stand in for a rater who left or failed the controls.
+    """Replace a rater who left or failed the controls.
 
     mtkit human add-rater task rater3 --like rater2
     """
@@ -156,7 +156,7 @@ def import_sheets(
         bool, Option("--replace", help="Let the files overrule earlier answers.")
     ] = False,
 ) -> None:
-    """Take back filled spreadsheets. If one has a mistake, nothing is stored.
+    """Import filled spreadsheets. If one has a mistake, nothing is stored.
 
     mtkit human import task sheets/*.xlsx
     """

@@ -105,7 +105,7 @@ def _by_track(
             found[chosen][title, row.system].append(row)
         else:
             pairs.add(row.pair)
-    remarks = [f"Scores for other tracks were passed over: {some(sorted(pairs))}."] if pairs else []
+    remarks = [f"Scores for other tracks were skipped: {some(sorted(pairs))}."] if pairs else []
     if metric and metrics and not found and not pairs:
         raise unknown("metric", metric, sorted(metrics))
     if not found:
