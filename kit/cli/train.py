@@ -214,6 +214,8 @@ def baseline(
         print(done.file, flush=True)
         if done.receipt is not None:
             note = f"Entered {done.model} in {done.track.name} as run {done.receipt.run.id}."
+            if done.receipt.run.withdrawn:
+                note += " It stays withdrawn until `mtkit submission restore`."
         else:
             where = ["--to", "URL"]
             if opened.is_organizer:

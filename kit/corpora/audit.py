@@ -13,7 +13,7 @@ from mtkit.metrics import Scorer, get_metric, normalize
 
 from ..task import Task, Track
 from .cleaning import repeated
-from .corpus import SPLITS, Corpus, Side
+from .corpus import ALL_SPLITS, MONO, Corpus, Side
 from .leaks import Secrets, Surroundings
 from .measures import NO_TEXT, among, key_set, measure
 from .record import EXAMPLES, TrackRecord
@@ -76,7 +76,7 @@ def audit(task: str | Path | Task, track: str | None = None) -> list[TrackAudit]
 
 def _audit_track(task: Task, track: Track) -> TrackAudit:
     with task.locked() as task:
-        corpora = {split: Corpus.load(track, split) for split in SPLITS if track.has(split)}
+        corpora = {split: Corpus.load(track, split) for split in ALL_SPLITS if track.has(split)}
         surroundings, record = Surroundings.of(task, track.name), TrackRecord.load(track)
     languages = track.languages
     if "test" in corpora:
@@ -85,13 +85,14 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
     splits = {}
     for split, corpus in corpora.items():
         sides = []
-        for index, language in enumerate(languages):
-            side, vocabulary = _audit_side(corpus.sides[index], language, vocabularies[index])
+        for index, text in zip([1] if split == MONO else [0, 1], corpus.sides, strict=False):
+            side, vocabulary = _audit_side(text, languages[index], vocabularies[index])
             sides.append(side)
             if split == "train":
                 vocabularies[index] = vocabulary
         repeats = int(repeated(corpus).sum())
-        splits[split] = SplitAudit(len(corpus), repeats, _length_correlation(corpus), sides)
+        correlation = None if split == MONO else _length_correlation(corpus)
+        splits[split] = SplitAudit(len(corpus), repeats, correlation, sides)
         shared = splits[split].shared_with
         if "train" in corpora and split != "train":
             shared["train"] = int(corpus.found_in(corpora["train"].text).sum())
@@ -108,8 +109,8 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
         # With row numbers for targets, the floor's "translation" says which pair it chose.
         text = ParallelText(train.source.lines.tolist(), list(map(str, range(len(train)))))
         nearest = Nearest(build_index(text, languages[0]), languages[0])
-        for split, corpus in corpora.items():
-            _add_floor(task, track, splits[split], corpus, train, nearest)
+        for split in corpora.keys() - {MONO}:
+            _add_floor(task, track, splits[split], corpora[split], train, nearest)
     return TrackAudit(track.name, record, splits)
 
 

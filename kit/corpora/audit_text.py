@@ -75,7 +75,7 @@ def _warnings(audit: TrackAudit) -> list[str]:
         if split.segments >= 100 and correlation is not None and correlation < _LOW_CORRELATION:
             lines.append(f"The lengths of {name}'s sides do not match: check their alignment.")
         if shared.get("test"):
-            lines.append(f"{shared['test']:,} {name} pairs leak the test set: scores are inflated.")
+            lines.append(f"{shared['test']:,} {name} lines leak the test set: scores are inflated.")
         if name == "dev" and shared.get("train"):
             lines.append(f"{shared['train']:,} dev pairs are in train: dev scores are inflated.")
         if shared.get("released"):
@@ -148,11 +148,11 @@ def _twins(audit: TrackAudit) -> list[str]:
 
 def _dropped_examples(audit: TrackAudit) -> list[str]:
     return [
-        f"{split}, {reason}: {_cut(source)} → {_cut(target)}"
+        f"{split}, {reason}: {' → '.join(map(_cut, dict.fromkeys(pair)))}"
         for split, reasons in audit.record.dropped.items()
         for reason, dropped in reasons.items()
         if reason != "other-part"
-        for source, target in dropped.examples[:2]
+        for pair in dropped.examples[:2]
     ]
 
 

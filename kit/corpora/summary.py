@@ -37,7 +37,7 @@ class AddedTrack:
             lines.append(f"Kept {count:,} {split} pairs that leak the test set, as asked.")
         for name, counts in self.dropped_elsewhere.items():
             lost = " and ".join(f"{count:,} {split}" for split, count in counts.items())
-            lines.append(f"Dropped {lost} pairs of {name} that hold this track's test sentences.")
+            lines.append(f"Dropped {lost} lines of {name} that hold this track's test sentences.")
         if self.lost_splits:
             lost = " or ".join(self.lost_splits)
             lines.append(

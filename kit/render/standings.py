@@ -29,7 +29,8 @@ def ranking_table(
 
 
 def _best(board: Standings, metric: RankedMetric) -> float | None:
-    scores = [entry.scores[metric.name] for entry in board.entries if metric.name in entry.scores]
+    in_time = [entry.scores for entry in board.entries if not entry.run.late]
+    scores = [each[metric.name] for each in in_time if metric.name in each]
     return (max if metric.sign > 0 else min)(scores, default=None)
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ..corpora.corpus import SPLITS
+from ..corpora.corpus import MONO, SPLITS
 from ..corpora.measures import measure
 from ..formats.display.table import Cell, Column, Table
 from ..ranking.standings import Standings
@@ -28,6 +28,9 @@ def data_table(task: Task) -> Table:
             words = [int(measure(lines)["words"].sum()) for lines in (sources, references[0])]
             lengths = [count / max(1, len(sources)) for count in words]
             rows.append([track.name, split, len(sources), len(references), *words, *lengths])
+        if lines := track.monolingual():
+            count = int(measure(lines)["words"].sum())
+            rows.append([track.name, MONO, len(lines), None, None, count, None, count / len(lines)])
     note = "Words are counted between spaces, in the first reference. Length: words per segment."
     return Table(columns, rows, [note])
 
@@ -45,7 +48,7 @@ def participation_table(tracks: Sequence[Standings]) -> Table:
                 name,
                 len({run.team for run in tests}),
                 len(tests),
-                sum(not run.primary for run in tests),
+                sum(run.is_rankable and not run.primary for run in tests),
                 sum(not run.constrained for run in tests),
                 sum(run.phase == "dev" and not run.baseline for run in runs),
                 len({run.team for run in runs if run.baseline and run.phase == "test"}),

@@ -189,6 +189,7 @@ def submit(
         current = TrackScorer.of(task, entry.track, entry.phase)
         if earlier is None:
             verdict, scores = entry.score(current)
+        if (earlier is None or earlier.late) and not entry.is_late():
             update_versions(task, entry.track, entry.phase, current)
         with writing(task) as database:
             # Another process may have spent the quota, or taken this very file, meanwhile.

@@ -193,11 +193,17 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
         scorer = TrackScorer.of(task, each, "test")
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
+            earlier = scorer.earlier_versions(database, runs)
         metrics += scorer.rules.metrics
         for run in runs:
             lines = scorer.test.scored_only(stored_segments(task, run))
             fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
             checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
+            if any(not check.passed and check.metric in earlier.get(run, ()) for check in checks):
+                raise InputError(
+                    f"{each.name} was scored by an earlier mtkit, whose rules gave other scores. "
+                    "Run `mtkit task rescore`, and then verify."
+                )
             systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
     if not systems:
         raise InputError(f"{task.folder} has no ranked scores to verify. Submit a run first.")

@@ -106,11 +106,14 @@ class TrackScorer:
     def complete_scores(
         self, database: sqlite3.Connection, runs: Sequence[Run]
     ) -> dict[int, dict[str, float]]:
-        """Scores fit to be ranked together, or `StaleScores`. Slow and imported ones may lack."""
+        """Scores fit to be ranked together, or `StaleScores`. Slow and imported ones may lack.
+
+        So may those of a late run, which is never ranked.
+        """
         scores = select_scores(database, runs, self.origins(database, runs))
         quick = set(self.rules.quick_metrics)
         sources = {run.source_hash for run in runs if not scores[run.id]}
-        if not all(quick <= each.keys() for each in scores.values()) or any(
+        if not all(quick <= scores[run.id].keys() for run in runs if not run.late) or any(
             difference(database, key, self.sources) for key in sources
         ):
             raise StaleScores(
@@ -159,6 +162,7 @@ class TrackScorer:
         earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
         bases = (self.basis, *(self._basis(json.loads(each)) for (each,) in earlier))
         query = "SELECT signature FROM scores WHERE run_id = ?"
+        like = [run for run in like if not run.late]
         first = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
         query = "SELECT signature FROM scores WHERE metric = ? AND basis = ? ORDER BY run_id"
         origins, slow = [], self.rules.slow_metrics

@@ -9,7 +9,7 @@ from mtkit.baselines.registry import MODELS
 from ..base.errors import InputError, unknown
 from ..base.refusals import NameTaken, PhaseClosed, Refusal
 from ..store.connection import now, stamp, writing
-from . import Task
+from . import Task, access
 from .rules import is_email
 from .teams import (
     Caller,
@@ -36,8 +36,12 @@ class SignUp:
 
 
 def why_closed(task: Task) -> str | None:
-    rules = task.rules
-    if rules.registration == "closed" or rules.phases.test.has_closed(now()):
+    rules, tracks = task.rules, task.tracks
+    if (
+        rules.registration == "closed"
+        or rules.phases.test.has_closed(now())
+        or (tracks and all(access.ended_by(task, each, "test", now()) for each in tracks))
+    ):
         return f"Registration is closed. Ask {rules.organizers} for a token."
     return None
 

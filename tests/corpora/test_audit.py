@@ -29,7 +29,7 @@ def test_each_figure_on_a_planted_corpus(folder, splits, sentences, tmp_path):
     assert test.nearest["chrf"] > test.nearest_on_unseen["chrf"] == 0
     for format in ("table", "markdown"):
         text = render_audit([result], format)
-        assert "1 train pairs leak the test set" in text and "U+09DF" in text
+        assert "1 train lines leak the test set" in text and "U+09DF" in text
     assert (
         json.loads(render_audit([result], "json"))["tracks"][0]["splits"]["dev"]["segments"] == 10
     )

@@ -7,11 +7,12 @@ import pyarrow as pa
 import pytest
 from pyarrow.parquet import write_table
 
-from mtkit import InputError, Task, add_track, release
+from mtkit import InputError, Task, add_track, audit, release
 from mtkit.base.languages import language_name, language_tag, parse_pair
 from mtkit.corpora.reading import read_corpus
 from mtkit.formats.table import sheets
 from mtkit.formats.text import write_lines
+from mtkit.report.overview import data_table
 from mtkit.submissions.upload_names import named_track, read_path
 
 
@@ -197,6 +198,9 @@ def test_monolingual_text_is_cleaned_freed_of_leaks_and_released(
     write_lines(track.mono_path, [*good, test])
     with pytest.raises(InputError, match=r"mono.en, line 21: this holds a hidden reference"):
         release(folder, tmp_path / "task.zip")
+    audited = audit(folder, "bn-en")[0].splits["mono"]
+    assert (audited.segments, audited.shared_with["test"]) == (21, 1)
+    assert ["bn-en", "mono", 21] in [row[:3] for row in data_table(Task.open(folder)).rows]
 
 
 def test_monolingual_text_in_the_source_language_is_refused(folder, splits):

@@ -7,6 +7,8 @@ import pytest
 
 import mtkit
 from mtkit.base.refusals import NotAllowed, Refusal
+from mtkit.render.standings import ranking_table
+from mtkit.report.overview import participation_table
 from mtkit.store.runs import primary_runs
 from mtkit.submissions.choices import choose_primary, restore, withdraw
 from mtkit.submissions.intake import submit
@@ -136,7 +138,11 @@ def test_an_import_after_publishing_is_late_and_unranked(contest, deliver, rules
     assert ranked(contest) == [1]
     with pytest.raises(Refusal, match="late"):
         choose_primary(contest.task, ORGANIZER, 3)
-    *in_time, late, _ = mtkit.results(contest.task, "bn-en").tracks[0].entries
+    board = mtkit.results(contest.task, "bn-en").tracks[0]
+    *in_time, late, _ = board.entries
+    assert "best" not in ranking_table(board, [late], contest.task.rules)
+    assert "best" in ranking_table(board, in_time, contest.task.rules)
+    assert participation_table([board]).records()[0]["contrastive"] == 1
     assert (late.rank, late.run.marks, len(in_time)) == (None, ["late"], 2)
     assert contest.enter("copy", 0.9, baseline=True).run.primary
 

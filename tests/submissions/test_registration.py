@@ -8,7 +8,7 @@ from openpyxl import Workbook
 
 from mtkit.base.errors import InputError
 from mtkit.base.refusals import NameTaken, NotAllowed, NotApproved, PhaseClosed, Refusal
-from mtkit.task import editing, sign_up
+from mtkit.task import access, editing, sign_up
 from mtkit.task.registration import issue, plan_reissue, plan_sheet
 from mtkit.task.roster import members, remove, rename
 from mtkit.task.team_sheet import read_teams
@@ -73,6 +73,14 @@ def test_a_sign_up_never_comes_to_own_imported_runs(contest):
     contest.enter("heron", 0.2)
     with pytest.raises(InputError, match="would own its runs"):
         sign_up.approve(contest.task, ORGANIZER, ["heron"])
+
+
+def test_registration_ends_when_every_track_is_published(contest):
+    access.publish(contest.task, ORGANIZER, track="bn-en")
+    register(contest, "heron")
+    access.publish(contest.task, ORGANIZER)
+    with pytest.raises(PhaseClosed):
+        register(contest, "ibis")
 
 
 def test_renaming_keeps_runs_and_removing_withdraws_them(contest, cli):

@@ -3,6 +3,7 @@ import subprocess
 import sys
 import zipfile
 from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
 
@@ -72,6 +73,8 @@ def test_scores_of_an_earlier_version_are_ranked_until_a_new_run_has_them_redone
         database.execute("UPDATE scores SET signature = replace(signature, 'rules:', 'rules:0.')")
         database.execute("UPDATE scores SET score = 1")
     assert "rules:0." in standings(contest.task, contest.track).signatures["bleu"]
+    with pytest.raises(mtkit.InputError, match=r"earlier mtkit.*task rescore"):
+        mtkit.verify(contest.task)
     contest.enter("egret", 0.2)
     assert entries(contest)[1].scores["bleu"] == score
     assert "rules:0." not in standings(contest.task, contest.track).signatures["bleu"]
@@ -79,6 +82,19 @@ def test_scores_of_an_earlier_version_are_ranked_until_a_new_run_has_them_redone
         database.execute("UPDATE scores SET signature = signature || '0' WHERE run_id = 1")
     with pytest.raises(StaleScores):
         entries(contest)
+
+
+def test_a_late_run_leaves_published_scores_of_an_earlier_version_alone(contest):
+    contest.enter("heron", 0.3)
+    access.publish(contest.task, ORGANIZER)
+    with writing(contest.task) as database:
+        database.execute("UPDATE scores SET signature = replace(signature, 'rules:', 'rules:0.')")
+    published = entries(contest)
+    contest.enter("egret", 0.2)
+    assert entries(contest)[:1] == published and entries(contest)[1].scores == {}
+    assert "egret" in mtkit.results(contest.task).render("table")
+    contest.enter("egret", 0.2, received_at=datetime(2020, 1, 1, tzinfo=UTC))
+    assert [(each.run.team, each.rank) for each in entries(contest)] == [("egret", 1), ("heron", 2)]
 
 
 def test_saving_the_references_another_way_changes_nothing(contest):
