@@ -167,10 +167,10 @@ class FineTuner(Loop):
         self.adam.param_groups[0]["lr"] = settings.learning_rate * min(
             warmup, 1 - position.progress
         )
-        before = [rows.clone() for rows, _ in self._new_rows]
+        before = [vectors.clone() for vectors, _ in self._new_rows]
         self.adam.step()
-        for (rows, haste), old in zip(self._new_rows, before, strict=True):
-            rows.add_(rows - old, alpha=haste - 1)
+        for (vectors, haste), old in zip(self._new_rows, before, strict=True):
+            vectors.add_(vectors - old, alpha=haste - 1)
         self.adam.zero_grad()
         position.tokens += len(labels)
         return loss.detach() * len(labels), len(labels)

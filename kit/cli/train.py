@@ -209,8 +209,10 @@ def baseline(
     from ..training.tracks import can_run, run_baselines
 
     opened = mtkit.Task.open(task)
-    options = _training(preset, minutes, assignments, overwrite) | {"init": init}
-    for done in run_baselines(models, opened, out, track=track, submit=submit, **options):
+    options = _training(preset, minutes, assignments, overwrite)
+    for done in run_baselines(
+        models, opened, out, track=track, submit=submit, init=init, **options
+    ):
         print(done.file, flush=True)
         if done.receipt is not None:
             note = f"Entered {done.model} in {done.track.name} as run {done.receipt.run.id}."
@@ -252,8 +254,10 @@ def sweep(
     """
     from ..training.sweep import sweep_track
 
-    options = _training(preset, minutes, assignments, overwrite) | {"init": init}
-    table = sweep_track(model, setting, mtkit.Task.open(task).track(track), out, **options)
+    options = _training(preset, minutes, assignments, overwrite)
+    table = sweep_track(
+        model, setting, mtkit.Task.open(task).track(track), out, init=init, **options
+    )
     if format == "json":
         print(json.dumps({"runs": table.records()}, indent=2))
     else:
