@@ -107,8 +107,8 @@ def _audit_track(task: Task, track: Track) -> TrackAudit:
     if "train" in corpora:
         train = corpora.pop("train")
         # With row numbers for targets, the floor's "translation" says which pair it chose.
-        text = ParallelText(train.source.lines.tolist(), list(map(str, range(len(train)))))
-        nearest = Nearest(build_index(text, languages[0]), languages[0])
+        pairs = ParallelText(train.source.lines.tolist(), list(map(str, range(len(train)))))
+        nearest = Nearest(build_index(pairs, languages[0]), languages[0])
         for split in corpora.keys() - {MONO}:
             _add_floor(task, track, splits[split], corpora[split], train, nearest)
     return TrackAudit(track.name, record, splits)
