@@ -55,7 +55,7 @@ def sign_up(task: Task, name: str, email: str) -> SignUp:
     except InputError as error:
         raise Refusal(str(error)) from None
     if not is_email(email):
-        raise Refusal("Give one email address as `email=`, like team@example.org.")
+        raise Refusal("Give one email address, like team@example.org.")
     made = SignUp(name, new_token(), task.rules.registration == "open")
     with writing(task) as database:
         if is_taken(database, name) or name_key(name) in map(name_key, MODELS):

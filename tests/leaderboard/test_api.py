@@ -94,13 +94,16 @@ def test_a_large_upload_is_refused_before_it_is_sent(site):
         assert connection.recv(12) == b"HTTP/1.1 413"
 
 
-def test_the_rate_limit_is_for_one_token_not_its_address(site):
-    statuses = [site.call("swift", "runs", "POST").status_code for _ in range(UPLOADS.per_minute)]
-    reply = site.submit("swift")
-    assert set(statuses) == {400}
-    assert refusal(reply) == (429, "TooFast")
-    assert 0 < int(reply.headers["retry-after"]) <= 60
-    assert site.submit("heron").status_code == 201
+def test_the_rate_limit_is_for_one_token_not_its_address(site, harness, tmp_path):
+    # A server of its own, since the counts outlast a test.
+    with harness.Server(site.folder, tmp_path / "server.log") as server:
+        site = type(site)(server.url, site.folder, site.tokens, server.log)
+        replies = [site.call("swift", "runs", "POST") for _ in range(UPLOADS.per_minute)]
+        reply = site.submit("swift")
+        assert {each.status_code for each in replies} == {400}
+        assert refusal(reply) == (429, "TooFast")
+        assert 0 < int(reply.headers["retry-after"]) <= 60
+        assert site.submit("heron").status_code == 201
 
 
 def test_a_rate_limit_has_room_again_when_it_said(monkeypatch):

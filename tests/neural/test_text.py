@@ -64,7 +64,9 @@ def test_unigram_learning_never_reads_a_long_run_of_one_word(monkeypatch):
     assert max(len(list(run)) for _, run in groupby(read)) < 30
 
 
-def test_ctrl_c_does_not_wait_for_the_vocabulary(train, tmp_path, monkeypatch):
+def test_ctrl_c_does_not_wait_for_the_vocabulary(train, tmp_path, monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job has none.
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     first, release, finished = threading.Lock(), threading.Event(), []
 
     def learn(*_):
