@@ -19,6 +19,7 @@ from playwright.sync_api import expect
 
 from mtkit.base.errors import InputError
 from mtkit.client import Client
+from mtkit.leaderboard.limits import SIGN_UPS
 from mtkit.leaderboard.server import _listen
 from mtkit.submissions.intake import Upload
 from mtkit.task import Task
@@ -180,6 +181,13 @@ def test_the_documented_nginx_carries_pages_and_uploads(site, behind_nginx, brow
         f"{behind_nginx}/api/v1/runs", files=large, headers=headers, verify=trusting, timeout=60
     )
     assert reply.json()["error"] == "BadFile"
+    # Sign-ups count by the address that nginx saw, whatever the visitor claims.
+    transport = httpx.HTTPTransport(verify=trusting, local_address="127.0.0.2")
+    with httpx.Client(transport=transport, timeout=60) as visitor:
+        for n in range(SIGN_UPS.per_minute + 1):
+            claim = {"X-Forwarded-For": f"192.0.2.{100 + n}"}
+            reply = visitor.post(f"{behind_nginx}/api/v1/teams", headers=claim)
+    assert reply.status_code == 429
     with pytest.raises(InputError, match="CERTIFICATE_VERIFY_FAILED"):
         Client(behind_nginx).status()
 
