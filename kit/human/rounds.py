@@ -48,6 +48,11 @@ class Round:
     def is_esa(self) -> bool:
         return self.scale == ESA
 
+    @property
+    def decimals(self) -> int:
+        """ESA's scores run to 100, and the others are z-scores."""
+        return 2 if self.is_esa else 3
+
     def fits(self, task: Task, database: sqlite3.Connection) -> bool:
         """Whether the test set is still the one that was rated, typing corrections aside."""
         if self.track not in task.rules.tracks or not task.track(self.track).has("test"):

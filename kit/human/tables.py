@@ -110,8 +110,7 @@ class HumanResults:
 
     def _systems(self) -> Table:
         systems = self.systems
-        esa = self.round.is_esa
-        decimals = 2 if esa else 3
+        esa, decimals = self.round.is_esa, self.round.decimals
         rank, interval, cluster = place_columns(systems, decimals)
 
         def spread(field: str, title: str = "{}") -> _Cells:

@@ -14,7 +14,7 @@ from mtkit.metrics.significance import Place
 
 from ..base.errors import one_of, some, unknown
 from ..formats.display.table import Cell, Column, Table
-from ..human.rounds import counting_round
+from ..human.rounds import Round, counting_round
 from ..human.scores import human_origin
 from ..store.connection import reading
 from ..store.queue import Job, pending_json
@@ -164,7 +164,10 @@ def standings(
     domain = domain and one_of("domain", domain, domains)
     scope = scorer.scope(partial=partial, domain=domain)
     human = visible_human_scores(task, track, caller) if phase == "test" else []
-    human_scope = _human_scope(task, track, scorer, domain) if human else scope
+    human_scope = scope
+    if human and (round := counting_round(task, track)):
+        metrics[HUMAN] = replace(metrics[HUMAN], decimals=round.decimals)
+        human_scope = _human_scope(round, scorer, domain)
     human = human if human_scope.parts or not domain else []
     fitting = [run for run in runs if run.set_aside is None]
     with reading(task) as database:
@@ -219,9 +222,9 @@ def visible_domains(task: Task, track: Track, caller: Caller) -> list[str]:
     return domain_names(track.source_text("test").layout) if is_open else []
 
 
-def _human_scope(task: Task, track: Track, scorer: TrackScorer, domain: str | None) -> Scope:
+def _human_scope(round: Round, scorer: TrackScorer, domain: str | None) -> Scope:
     """It has no parts if the round does not know which lines it rated."""
-    if not ((round := counting_round(task, track)) and round.lines):
+    if not round.lines:
         return Scope.of([])
     return scope_of(scorer.test.layout, scorer.rules, domain=domain, lines=round.lines)
 

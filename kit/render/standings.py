@@ -104,10 +104,10 @@ def progress(board: Standings, rules: Rules, teams: Sequence[str] = ()) -> Chart
         if is_record or entry.run.team in teams or place >= len(scored) - MAX_DOTS:
             points[entry.run] = time, _ = wall_clock(entry.run.received_at, rules.zone), score
             line.append((time, best))
-    series = [Series(staircase(line), GREY, "solid")]
+    series, decimals = [Series(staircase(line), GREY, "solid")], board.lead.decimals
     for colour, team in [(GREY if teams else 0, ""), *enumerate(dict.fromkeys(teams))]:
         runs = [run for run in points if team == (run.team if run.team in teams else "")]
-        tips = [f"{run.team}, run {run.id}: {points[run][1]:.2f}" for run in runs]
+        tips = [f"{run.team}, run {run.id}: {points[run][1]:.{decimals}f}" for run in runs]
         series.append(
             Series([points[run] for run in runs], colour, None, "filled", team, tips=tips)
         )

@@ -1,7 +1,7 @@
 """Runs as cards, with what their team or the organizer can do to them."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import streamlit as st
 
@@ -10,10 +10,12 @@ from mtkit.store.runs import DESCRIPTION_FIELDS, Run
 from mtkit.submissions import choices
 from mtkit.submissions.description import MAX_LENGTH
 from mtkit.task import Task, access
+from mtkit.task.metrics import RankedMetric
 from mtkit.task.teams import Caller
 
 from .. import actions, address
 from ..markup import pieces
+from ..problems import worded
 from ..rankings import standings
 from .controls import page_of
 
@@ -29,10 +31,10 @@ _EXAMPLES = {
 
 @dataclass(frozen=True)
 class Card:
-    """What the caller may know of a run. `scores` are by heading, with the ranking metric first."""
+    """What the caller may know of a run. `scores` begin with the ranking metric's."""
 
     marks: list[str]
-    scores: dict[str, float] = field(default_factory=dict)
+    scores: Sequence[tuple[RankedMetric, float]] = ()
     remark: str = ""
 
 
@@ -58,11 +60,11 @@ def cards(task: Task, caller: Caller, runs: Sequence[Run]) -> dict[Run, Card]:
                 raise NotFound("This track is no longer in the task.")
             board = standings(task, task.track(track), caller, phase=phase, withdrawn=withdrawn)
         except (NotFound, StaleScores) as error:
-            found |= {run: Card(run.marks, remark=str(error)) for run in entered}
+            found |= {run: Card(run.marks, remark=worded(str(error))) for run in entered}
             continue
         for entry in filter(lambda entry: entry.run in found, board.entries):
-            names = [name for name in board.metrics if name in entry.scores]
-            scores = {board.metrics[name].heading: entry.scores[name] for name in names}
+            shown = [each for each in board.metrics.values() if each.name in entry.scores]
+            scores = [(each, entry.scores[each.name]) for each in shown]
             found[entry.run] = Card(entry.marks, scores, " ".join(board.notes))
     return found
 

@@ -88,6 +88,7 @@ def test_scores_are_raw_means_over_domains_without_controls_or_failed_raters(stu
         assert system.domains == pytest.approx(expected)
         assert system.score == entry.scores["human"] == pytest.approx(mean(expected.values()))
         assert (system.z, system.interval) == (None, entry.interval)
+    assert standings(study.task, study.track, metric="human").lead.decimals == 2
 
 
 def test_errors_must_lie_in_the_translation_and_nothing_is_half_saved(study):
