@@ -28,6 +28,8 @@ PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
 _PASSING_TROUBLE = (429, 502, 503, 504)
 _TIMEOUT = httpx.Timeout(300, connect=10)
 _LONGEST_PAUSE = 60
+# A server that is down cannot say who they are.
+_WHOM_TO_ASK = "If it lasts, ask the organizers: see `contact` in the task's task.toml."
 
 
 class Client:
@@ -109,7 +111,8 @@ class Client:
         except httpx.RequestError as error:
             raise InputError(
                 f"No answer from {self.url}: {str(error) or type(error).__name__}. Check the "
-                "address and try again; sending the same file twice spends no quota."
+                f"address and try again; sending the same file twice spends no quota. "
+                f"{_WHOM_TO_ASK}"
             ) from None
 
     def _send(self, request: httpx.Request, stream: bool) -> httpx.Response:
@@ -139,7 +142,7 @@ class Client:
             moved = reply.headers["location"].partition("/api/v1/")[0]
             return InputError(f"{self.url} has moved to {moved}. Use that address if you trust it.")
         advice = (
-            "Try again later, or ask the organizers."
+            f"Try again later. {_WHOM_TO_ASK}"
             if reply.status_code in (413, *_PASSING_TROUBLE)
             else "Give the address of the task's first page."
         )

@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse
 from mtkit.base.errors import InputError, reword
 from mtkit.base.refusals import NotFound, Refusal, api_name
 from mtkit.task import Task, Track
+from mtkit.task.slips import served_organizers
 from mtkit.task.teams import Caller
 
 from .limits import TooFast
@@ -35,6 +36,7 @@ _CONTROLS = {
     "human close": "Close the round",
     "human discard": "Discard",
     "human reopen": "Reopen",
+    "human results": "Show the results",
 }
 _log = logging.getLogger(__name__)
 
@@ -72,7 +74,7 @@ def explain(error: Exception, caller: Caller, word: Callable[[str], str] = worde
     return Problem(
         "Unavailable",
         "The server has a problem, and its log says which. "
-        "Try again in a minute, and tell the organizers if it lasts.",
+        f"Try again in a minute, and tell {served_organizers()} if it lasts.",
     )
 
 

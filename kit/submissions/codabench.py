@@ -44,6 +44,7 @@ class Settings(BaseModel):
     metric: str
     skipped_score: float | None
     tracks: dict[str, BundledTrack]
+    organizers: str
 
     def key(self, track: str, metric: str) -> str:
         """A leaderboard column's key, such as `chrfpp` or, among several tracks, `bn_en_chrfpp`."""
@@ -57,8 +58,6 @@ def main(arguments: Sequence[str]) -> None:
         scores = score_submission(references, submission)
     except InputError as error:
         sys.exit(f"Error: {error}")
-    except Exception as error:  # noqa: BLE001  Its message or its traceback could quote a reference.
-        sys.exit(f"The scoring program failed ({type(error).__name__}). Tell the organizers.")
     output.mkdir(parents=True, exist_ok=True)
     (output / "scores.json").write_text(json.dumps(scores), encoding="utf-8")
     print("The submission was scored.")
@@ -66,6 +65,17 @@ def main(arguments: Sequence[str]) -> None:
 
 def score_submission(references: Path, submission: Path) -> dict[str, float]:
     settings = read_json(references / SETTINGS_FILE, Settings, FORMAT, "Export the bundle again.")
+    try:
+        return _scores(settings, references, submission)
+    except InputError:
+        raise
+    except Exception as error:  # noqa: BLE001  Its message or its traceback could quote a reference.
+        raise InputError(
+            f"The scoring program failed ({type(error).__name__}). Tell {settings.organizers}."
+        ) from None
+
+
+def _scores(settings: Settings, references: Path, submission: Path) -> dict[str, float]:
     tracks = [
         Track(references, name, each.source, each.target) for name, each in settings.tracks.items()
     ]
@@ -102,8 +112,8 @@ def _measure(lines: list[str], track: Track, settings: Settings) -> dict[str, fl
     )
     if scorer.signatures != bundled.signatures:
         raise InputError(
-            "This image would not score as the task does. The organizers must build it from the "
-            "bundle's Dockerfile."
+            f"This image would not score as the task does. Ask {settings.organizers} to build it "
+            "from the bundle's Dockerfile."
         )
     scope = scope_of(test.layout, bundled.scoring, part=bundled.part)
     return {

@@ -139,7 +139,7 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
     phase, show = task.rules.phase(phase_name), task.rules.show_time
     if phase is None:
         raise PhaseClosed(f"This task has no {phase_name} phase. Use `mtkit score` for practice.")
-    if _phases_are_held(task):
+    if phases_are_held(task):
         raise PhaseClosed(
             f"Runs are paused until {task.rules.organizers} correct a mistake in the task's rules."
         )
@@ -155,7 +155,7 @@ def require_open(task: Task, phase_name: str, moment: datetime) -> None:
         )
 
 
-def _phases_are_held(task: Task) -> bool:
+def phases_are_held(task: Task) -> bool:
     return task.slip is not None and "phases" in task.slip.held
 
 
@@ -190,7 +190,7 @@ def may_list(caller: Caller, run: Run) -> bool:
 
 
 def may_read_sources(task: Task, caller: Caller) -> bool:
-    is_open = task.rules.phases.test.has_opened(now()) and not _phases_are_held(task)
+    is_open = task.rules.phases.test.has_opened(now()) and not phases_are_held(task)
     return caller.is_organizer or is_open
 
 

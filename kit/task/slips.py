@@ -32,6 +32,11 @@ def keep_rules(path: Path) -> None:
     _last_good[path] = lines, parse_rules(path, lines)
 
 
+def served_organizers() -> str:
+    """Whom a server's visitors are sent to, even when its task no longer opens."""
+    return next((rules.organizers for _, rules in _last_good.values()), "the organizers")
+
+
 def rules_in_force(path: Path) -> tuple[Rules, Slip | None]:
     lines: list[str] = []
     try:

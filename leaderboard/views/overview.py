@@ -67,7 +67,9 @@ def phase_cards(task: Task) -> list[PhaseCard]:
         if (phase := task.rules.phase(name)) is None:
             continue
         elapsed = None
-        if phase.opens and not phase.has_opened(moment):
+        if access.phases_are_held(task):
+            state, headline = "soon", "Paused until the rules are corrected"
+        elif phase.opens and not phase.has_opened(moment):
             state, headline = "soon", f"Opens in {time_left(phase.opens - moment)}"
         elif not any(access.takes_runs(task, track, name) for track in task.tracks):
             ready = phase.has_closed(moment) or any(track.has(name) for track in task.tracks)
@@ -78,7 +80,10 @@ def phase_cards(task: Task) -> list[PhaseCard]:
                 elapsed = (moment - phase.opens) / (phase.closes - phase.opens)
         else:
             state, headline = "open", "Open, with no deadline"
-        times = {"Opens": phase.opens if state == "soon" else None, "Deadline": phase.closes}
+        times = {
+            "Opens": None if phase.has_opened(moment) else phase.opens,
+            "Deadline": phase.closes,
+        }
         quotas = {"in all": phase.runs_per_team, "a day": phase.runs_per_day}
         limits = ", ".join(f"{count} {period}" for period, count in quotas.items() if count)
         details = [f"{label}: {show(time)}" for label, time in times.items() if time]

@@ -133,14 +133,18 @@ def test_a_broken_task_shows_its_path_only_to_the_organizer(site):
     assert "private" in site.call("chair", "results").json()["message"]
     assert "test.ur" in site.log.read_text("utf-8")
 
+    site.set_rule('contact = ""', 'contact = "mt@example.org"')
     with site.visitor("heron") as load:
+        assert "Paused" not in load("")
+        site.set_phase("closes = tomorrow")
+        assert "Paused until the rules are corrected" in load("")
         site.set_rule("[scoring]", "[scoring")
         for seen in load("team"), site.call(None, "status").text:
             assert "en-bn" in seen
             assert str(site.folder) not in seen
         (site.folder / "task.toml").unlink()
         for seen in load(""), site.call(None, "status").text:
-            assert "The server has a problem" in seen
+            assert "tell the organizers (mt@example.org)" in seen
             assert str(site.folder) not in seen
 
 

@@ -202,5 +202,5 @@ def test_a_crash_quotes_nothing(original, tmp_path, teams, monkeypatch):
     unpacked(original, tmp_path)
     write_lines(tmp_path / "input" / "res" / "bn-en.txt", original.outputs["bn-en", teams[0]])
     monkeypatch.setattr(codabench_scorer, "Scorer", crash)
-    with pytest.raises(SystemExit, match=r"^The scoring program failed \(KeyError\)\. [\w ]+\.$"):
+    with pytest.raises(SystemExit, match=r"^Error: [\w ]+ failed \(KeyError\)\. Tell [\w ]+\.$"):
         scored(tmp_path)

@@ -124,7 +124,12 @@ def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> 
         )
     skipped = ranked_metric(metric, scoring).empty if scoring.skipped_tracks == "zero" else None
     return Settings(
-        split=split, scoring=scoring, metric=metric, skipped_score=skipped, tracks=tracks
+        split=split,
+        scoring=scoring,
+        metric=metric,
+        skipped_score=skipped,
+        tracks=tracks,
+        organizers=task.rules.organizers,
     )
 
 
