@@ -89,3 +89,27 @@ def test_a_slip_keeps_the_last_rules_and_opens_nothing(path, old, new, held):
             access.require_open(task, "test", now())
     path.write_text(RULES, "utf-8")
     assert Task.open(path.parent).slip is None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "effect"),
+    [
+        ("River", "Lake", None),
+        (
+            RULES[RULES.index("[tracks") :],
+            "",
+            "leave the task, and their rankings with them: bn-en",
+        ),
+        ("[Scoring]", "[Scoring]\nlowercase = true", "The scoring of bn-en changes"),
+        ("[Scoring]", "[Scoring]\npartial_share = 0.9", "a larger part"),
+        ('"partial"', '"live"', "on the whole test set"),
+        ("2999", "2020", "closes at once"),
+    ],
+)
+def test_an_edit_says_what_it_would_do(path, old, new, effect):
+    text = RULES.replace('"live"', '"partial"')
+    path.write_text(text, "utf-8")
+    task = Task.open(path.parent)
+    rules = editing.edited(task, lambda _: text.replace(old, new))
+    effects = editing.consequences(task.rules, rules)
+    assert [effect in each for each in effects] == [True] * bool(effect)

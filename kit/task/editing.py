@@ -5,6 +5,7 @@ from datetime import datetime, time
 from typing import Any
 
 from ..base.atomic import write_text
+from ..base.errors import some
 from ..formats.text import split_lines
 from ..store.connection import now
 from . import RULES_FILE, Task
@@ -58,8 +59,22 @@ def consequences(old: Rules, new: Rules) -> list[str]:
     openness = ("published", "partial", "live").index
     shown, was_shown = new.scoring.show_scores, old.scoring.show_scores
     part = "on the whole test set" if shown == "live" else "on a part of the test set"
+    gone = [name for name in old.tracks if name not in new.tracks]
+    rescored = [
+        name
+        for name, track in old.tracks.items()
+        if name not in gone
+        and old.scoring_of(name).settings(track.target)
+        != new.scoring_of(name).settings(track.target)
+    ]
     effects = {
+        f"These tracks leave the task, and their rankings with them: {some(gone)}.": gone,
+        f"The scoring of {some(rescored)} changes. Use `mtkit task rescore` next.": rescored,
         f"Everyone sees the scores {part} at once.": openness(shown) > openness(was_shown),
+        "Everyone sees the scores on a larger part of the test set at once.": (
+            shown == was_shown == "partial"
+            and new.scoring.partial_share > old.scoring.partial_share
+        ),
         "The test phase opens, and everyone can download its source at once.": (
             after.has_opened(moment) and not before.has_opened(moment)
         ),

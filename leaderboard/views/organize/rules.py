@@ -14,7 +14,8 @@ from mtkit.task.editing import Edit, Value
 from mtkit.task.rules import read_rule_lines
 from mtkit.task.teams import Caller
 
-from ... import actions
+from ... import actions, address
+from ...problems import worded
 from .human import open_rounds
 
 _LIMITS = {
@@ -52,7 +53,7 @@ Stored = TypeVar("Stored")
 
 
 def part(task: Task, caller: Caller) -> None:
-    if not task.slip and not st.toggle(f"Edit every setting, as {RULES_FILE}", key="as-file"):
+    if not task.slip and not address.toggle(f"Edit every setting, as {RULES_FILE}", "file"):
         with actions.panel("rules", form=True, clear=True) as panel:
             _form(task, panel)
         return
@@ -142,7 +143,7 @@ def _offer(
     def ask(task: Task, caller: Caller, **typed: Value) -> str:
         edit, undone = prepare(task, **typed)
         rules = editing.edited(task, edit)
-        effects = editing.consequences(task.rules, rules)
+        effects = list(map(worded, editing.consequences(task.rules, rules)))
         if rules.phases.test != task.rules.phases.test:
             effects += [
                 f"Round {each.id} of {each.track} is open, and will not rate later runs."
