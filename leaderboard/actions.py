@@ -177,6 +177,8 @@ def _offer(
 def _perform(click: _Click, agreed: Said) -> None:
     ledger = _ledger()
     task, caller = visit.current()
+    if visit.has_changed(caller):  # So no step runs for a token that has been revoked since.
+        return
     with ledger.lock:
         last, ended = ledger.last
         if click == last and time.monotonic() - ended < _REPEAT_SECONDS:

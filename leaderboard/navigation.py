@@ -43,9 +43,9 @@ def main(folder: Path) -> None:
     st.session_state["folder"] = folder
     with markup.problems_shown(PUBLIC):
         task, caller = visit.current()
-        if st.session_state.get("caller", caller) != caller:
+        if visit.has_changed(caller):
             st.session_state.clear()
-        st.session_state.update(folder=folder, caller=caller)
+        st.session_state.update(folder=folder, token_id=caller.token_id)
         pages = st.session_state["pages"] = _pages(task, caller)
         page = st.navigation(list(pages.values()), position="top")
         st.set_page_config(page_title=f"{page.title} · {task.rules.name}")

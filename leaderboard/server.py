@@ -18,6 +18,7 @@ from typing import Any
 import streamlit as st
 import uvicorn
 from starlette.middleware import Middleware
+from starlette.requests import Request
 from starlette.responses import RedirectResponse
 from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
@@ -57,8 +58,7 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
         load_config_options(_streamlit_options())
         routes = [api.routes(folder, Download(Path(scratch))), *cookie.routes(folder)]
         routes += [exports.route(folder), *rate.routes(folder)]
-        # Streamlit gives its first page no name.
-        routes.append(Route("/overview", lambda _: RedirectResponse("./")))
+        routes.append(Route("/overview", _to_overview))
         gate = Middleware(Gate, folder=folder, own_routes=routes)
         app = st.App(partial(navigation.main, folder), routes=routes, middleware=[gate])
         _warm_up(Task.open(folder))
@@ -82,6 +82,11 @@ def run(folder: Path, host: str, port: int | None, open_browser: bool, with_work
             if open_browser:
                 threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
             server.run([listener])
+
+
+def _to_overview(request: Request) -> RedirectResponse:
+    """Streamlit gives its first page no name."""
+    return RedirectResponse(f"./?{request.url.query}".removesuffix("?"))
 
 
 def _greeting(task: Task) -> str:

@@ -12,7 +12,10 @@ import pytest
 from playwright.sync_api import expect
 
 from mtkit.human.queues import Answer, items_on, open_queues, save_answers
+from mtkit.human.rounds import discard_round
+from mtkit.human.sampling import start_round
 from mtkit.leaderboard.limits import SIGN_UPS
+from mtkit.store.connection import writing
 from mtkit.task.roster import members
 from mtkit.task.teams import ORGANIZER, identify
 
@@ -202,6 +205,17 @@ def test_a_click_acts_on_what_was_shown_or_says_that_it_did_not(site, browse, ha
         assert "Nothing was done" in load("team", click="$$ID-0-action-run-9-Withdraw-")
     runs = site.call("heron", "status").json()["runs"]
     assert [run["run"] for run in runs if run["withdrawn"]] == [5]
+
+
+def test_an_imported_round_that_was_discarded_can_count_again(site):
+    task = site.task
+    round = start_round(task, task.track("en-ur"), raters=["reader"], segments=6)
+    with writing(task) as database:
+        database.execute("UPDATE human_rounds SET imported_from = 'esa.csv'")
+    discard_round(task, round)
+    with site.visitor("chair") as load:
+        page = load("organize?part=Human+evaluation")
+    assert "Close the round" in page and "Reopen" not in page
 
 
 def test_teams_sign_up_through_the_api_at_a_limited_rate(site):

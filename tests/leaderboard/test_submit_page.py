@@ -40,6 +40,7 @@ def test_insisting_stores_the_values_on_the_screen_and_clears_the_form(site, bro
     expect(receipt).to_contain_text("odd.txt, for the test set of en-ur. It is your primary run.")
     run = stored(site)[13]
     assert (run["description"], run["constrained"]) == ("second thoughts", False)
+    expect(page.get_by_label("Description")).to_have_count(1)  # The old form stays until redrawn.
     expect(page.get_by_label("Description")).to_have_value("")
     expect(page.get_by_label("Keep as primary, even")).not_to_be_checked()
     expect(page.get_by_test_id("stFileChip")).to_have_count(0)
@@ -81,7 +82,7 @@ def test_a_file_that_fails_is_not_replaced_by_the_one_before(site, browse, tmp_p
     expect(page.get_by_text("Accepted as run 13. last.txt")).to_be_visible()
 
 
-def test_the_countdown_goes_on_and_a_reconnection_keeps_the_form(site, browse):
+def test_the_countdown_goes_on_and_a_reconnection_or_a_new_name_keeps_the_form(site, browse):
     site.set_phase("closes = 2999-01-01")
     page = browse("api/v1/status", "heron")
     page.clock.install()
@@ -95,6 +96,7 @@ def test_the_countdown_goes_on_and_a_reconnection_keeps_the_form(site, browse):
     expect(button(page, "Check and submit")).to_be_enabled()
     page.wait_for_selector("[data-test-script-state=notRunning]")
     site.set_rule("2999-01-01", "2998-01-01")
+    site.call("chair", "teams/rename", "POST", data={"name": "heron", "new_name": "stork"})
     page.clock.fast_forward(31_000)
     expect(page.get_by_text("Deadline: 2998")).to_be_visible(timeout=20_000)
     button(page, "Check and submit").dblclick()

@@ -10,7 +10,14 @@ from mtkit.base.errors import InputError
 from mtkit.formats.display.table import Table
 from mtkit.human.queues import select_queues
 from mtkit.human.results import round_results
-from mtkit.human.rounds import Round, counting_round, discard_round, reopen_round, select_rounds
+from mtkit.human.rounds import (
+    Round,
+    counting_round,
+    discard_round,
+    find_round,
+    reopen_round,
+    select_rounds,
+)
 from mtkit.human.sampling import RATINGS, SEGMENTS, add_rater, start_round
 from mtkit.human.scales import SCALES
 from mtkit.human.scores import close_round
@@ -20,7 +27,7 @@ from mtkit.store.connection import reading
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller, token_holders
 
-from ... import actions, markup
+from ... import actions, address, markup
 
 
 def part(task: Task, caller: Caller) -> None:
@@ -91,15 +98,16 @@ def _card(task: Task, round: Round, raters: list[str]) -> None:
         if round.state == "open":
             st.checkbox("Count raters who fail the controls", key=panel.field("keep_failed"))
         with st.container(horizontal=True):
-            if round.state == "open":
+            # An imported round has no raters to reopen it for.
+            if round.state == "open" or (round.imported_from and round.state == "discarded"):
                 offer("Close the round", close_round, "closed", ask=partial(_closing, round))
-            else:
+            elif not round.imported_from:
                 offer("Reopen", reopen_round, "open again", ask=partial(_leaving, round))
             if round.state != "discarded":
                 offer("Discard", discard_round, "discarded", ask=partial(_leaving, round))
     if round.state == "open":
         _stand_in(task, round, raters)
-    if st.toggle("Show the results", key=f"results-{round.id}"):
+    if address.toggle("Show the results", f"results-{round.id}"):
         for table in round_results(task, round).tables().values():
             markup.table(table)
 
@@ -119,7 +127,7 @@ def _closing(round: Round, task: Task, caller: Caller, **_: bool) -> str:
 
 
 def _leaving(round: Round, task: Task, caller: Caller, **_: bool) -> str:
-    if round.state == "open":
+    if find_round(task, number=round.id).state == "open":
         return f"Round {round.id} is taken from its raters. Their answers are kept."
     counting = round.track in task.rules.tracks and counting_round(task, task.track(round.track))
     is_shown = counting and counting.id == round.id

@@ -82,8 +82,9 @@ def _rename(name: str, task: Task, caller: Caller, new_name: str) -> str:
 
 
 def _removal(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
-    listed = members(task, caller)
-    runs = sum(each.runs or 0 for each in listed if each.name in names)
+    # Of a sign-up and a team with one name, the sign-up is listed first, and is the one removed.
+    teams = {each.name: each for each in members(task, caller)[::-1] if each.role == "team"}
+    runs = sum(teams[name].runs or 0 for name in names if name in teams)
     effect = f"This ends the token of {_listing(names)}, and forgets the address."
     if runs:
         effect += f" It withdraws {counted(runs, 'run')}, which you can restore under Runs."
@@ -95,7 +96,8 @@ def _removal(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
 
 
 def _remove(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
-    return f"Removed: {_listing(names)}. Runs withdrawn: {remove(task, caller, names):,}."
+    withdrawn = remove(task, caller, names)
+    return f"Removed: {_listing(names)}." + f" Runs withdrawn: {withdrawn:,}." * bool(withdrawn)
 
 
 def _revocation(member: Member, task: Task, caller: Caller, **_: str) -> str:
