@@ -31,6 +31,8 @@ def test_a_domain_and_a_group_are_in_the_address(site, browse, cli):
 
     page.goto(site.url)
     site.choose(page, "Tracks", "Indic")
+    tracks = page.locator("table.ranking th.number:not(.lead)")
+    expect(tracks).to_have_text(["en-bn", "en-ta"])
     expect(page).to_have_url(re.compile("group=Indic"))
     page.reload()
-    expect(page.locator("table.ranking th.number:not(.lead)")).to_have_text(["en-bn", "en-ta"])
+    expect(tracks).to_have_text(["en-bn", "en-ta"])
