@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mtkit.metrics.derived import AutoRank
-from mtkit.metrics.registry import metric_key
+from mtkit.metrics.registry import get_metric, metric_key
 from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import Place
 
@@ -205,6 +207,11 @@ def standings(
 
     sign = lead.sign
     runs.sort(key=lambda run: (run.late, -sign * scores[run].get(lead.name, -sign * np.inf)))
+    # A doubt is of the whole test set, and can tell of the references' lengths.
+    for origin in computed if not partial and not domain else ():
+        if origin.metric in scoring.slow_metrics:
+            having = [run for run in runs if run.primary and origin.metric in scores[run]]
+            notes += _doubt_notes(task, having, origin)
     ranked = tuple(run for run in runs if run.primary and lead.name in scores[run])
     scope = human_scope if lead.name == HUMAN else scope
     stored = tuple(origins[name] for name in lead.stored)
@@ -245,6 +252,22 @@ def _add_autorank(
     for run, row in whole.items():
         scores[run][AUTORANK] = float(measure.combine(row))
     return replace(metrics[AUTORANK], measure=measure)
+
+
+def _doubt_notes(task: Task, runs: Sequence[Run], origin: Origin) -> list[str]:
+    """What a metric warns of, such as text that was too long for its model, in the first run."""
+    doubts = {run.team: each for run in runs if (each := _doubts(task.folder, run, origin))}
+    teams = list(doubts)
+    others = f" It warns of other runs too: {some(teams[1:])}." if teams[1:] else ""
+    return [f"In {runs[0].track}, for {team}: {doubts[team]}{others}" for team in teams[:1]]
+
+
+@lru_cache(maxsize=2**14)
+def _doubts(folder: Path, run: Run, origin: Origin) -> str:
+    metric = get_metric(origin.metric)
+    [statistics] = stored_statistics(Task.open(folder), [run], origin)
+    details = metric.details(statistics.sum(axis=0))
+    return " ".join(metric.doubts({name: float(each) for name, each in details.items()}))
 
 
 def _waiting_notes(

@@ -5,7 +5,9 @@ import pytest
 
 import mtkit
 from mtkit.formats.documents import Document, Layout
+from mtkit.formats.text import write_lines
 from mtkit.metrics import get_metric
+from mtkit.task.teams import PUBLIC
 
 CHECKPOINTS = Path(__file__).parents[1] / "metrics" / "learned" / "checkpoints"
 
@@ -29,3 +31,24 @@ def test_stored_scores_show_without_the_model_or_torch(contest, cli, tmp_path):
     assert f"|revision:{revision}|" in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "transformers"}
+
+
+def test_scores_come_back_to_a_machine_without_the_model_and_tell_of_cut_text(
+    contest, cli, tmp_path
+):
+    models = shutil.copytree(CHECKPOINTS, tmp_path / "models")
+    metric = f"comet:{models.as_posix()}/comet"
+    contest.set_rules(scoring=f'metrics = ["chrf++", "{metric}"]\nshow_scores = "partial"')
+    for team in "heron", "egret":
+        contest.enter(team, 0.3)
+    [[first, *rest]] = contest.track.references("test")
+    write_lines(contest.track.reference_path("test"), [" ".join([first] * 200), *rest])
+    mtkit.rescore(contest.task, slow=False)
+    mtkit.rescore(copy := shutil.copytree(contest.folder, tmp_path / "copy"))
+    shutil.rmtree(models)
+    for options, count in (("--from-copy", copy), 2), ((), 0):
+        said = cli("task", "rescore", contest.folder, *options).stdout
+        assert f"Runs rescored: {count}. Every score is up to date." in said
+    [note] = mtkit.results(contest.folder, "bn-en").tracks[0].notes
+    assert "read only the start of" in note and "other runs too: heron" in note
+    assert "only the start" not in mtkit.results(contest.folder, caller=PUBLIC).render("json")
