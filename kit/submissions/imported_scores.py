@@ -163,7 +163,7 @@ def _stored(
             if name_key(each[0].system) in teams:
                 _require_own(run, score, each[0], every, held)
     if unranked:
-        remarks.append(f"{track.name}: passed over, with no ranked run: {some(sorted(unranked))}.")
+        remarks.append(f"{track.name}: skipped teams with no ranked run: {some(sorted(unranked))}.")
     if nulls:
         remarks.append(f"{track.name}: null scores, which are left out of the means: {nulls:,}.")
     return stored

@@ -209,7 +209,7 @@ def test_a_file_outlasts_renaming_removing_and_withdrawing(contest, rows):
     withdraw(contest.task, ORGANIZER, contest.enter("ibis", 0.2).run.id)
     added = add(contest, [*rows, *(["run 4", n, 1] for n in range(1, 61))])
     assert [run.id for run in added.runs["bn-en", "MetricX"]] == [1, 2, 4]
-    assert "passed over, with no ranked run: crane." in str(added)
+    assert "skipped teams with no ranked run: crane." in str(added)
 
 
 def test_an_old_file_does_not_score_a_teams_new_run(contest, rows):
