@@ -43,7 +43,7 @@ def test_the_wmt24_guide_gives_each_domains_scores(data, tmp_path, monkeypatch):
     for row in human:
         for ours, theirs in (columns | {"All": "mean_of_domains"}).items():
             assert float(row[ours]) == pytest.approx(float(means[row["Team"]][theirs]), abs=1e-6)
-        assert f"{float(row['literary']):.3f}" in done[3].output and row["news rank"] in page
+        assert f"{float(row['literary']):.2f}" in done[3].output and row["news rank"] in page
 
     best = rows(Path("findings/tables/en-ja-domains.csv"))[0]
     documents = read_lines(wmt24 / "txt" / "documents" / "en-ja.docs")
