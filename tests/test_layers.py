@@ -115,7 +115,7 @@ def test_torch_stays_with_the_models():
     assert strays == []
 
 
-def test_every_package_is_in_the_wheel():
+def test_every_file_is_in_the_wheel():
     setup = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["setuptools"]
     found = {
         ".".join([name, *path.parent.relative_to(ROOT / folder).parts])
@@ -123,6 +123,9 @@ def test_every_package_is_in_the_wheel():
         for path in (ROOT / folder).rglob("*.py")
     }
     assert found == set(setup["packages"])
+    shipped = ["*.py", "__pycache__/*", ".*", *setup["package-data"]["*"]]
+    paths = (path for name in setup["package-dir"].values() for path in (ROOT / name).rglob("*"))
+    assert [path for path in paths if path.is_file() and not any(map(path.match, shipped))] == []
 
 
 @pytest.mark.parametrize(
