@@ -4,8 +4,8 @@ BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PIP := $(BIN)/python -m pip
 TORCH_CPU := torch==2.13.0
 # Choose among them with `make bench ONLY="scoring smt"`. Those that take hours come last.
-BENCHMARKS := interfaces published scoring analysis checks uploads corpora load smt demo \
-  learned pretrained neural neural_speed neural_papers
+BENCHMARKS := interfaces published scoring analysis checks uploads corpora load fairness smt demo \
+  slow_scores learned pretrained hybrid neural neural_speed neural_papers
 ONLY := $(BENCHMARKS)
 FILES := $(sort $(shell find kit metrics baselines leaderboard data_cards -type f -not -path '*/__pycache__/*'))
 
