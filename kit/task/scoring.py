@@ -63,7 +63,7 @@ class TrackScorer:
     def signatures(self) -> dict[str, str]:
         return self.scorer().signatures
 
-    @property
+    @cached_property
     def basis(self) -> str:
         return self._basis({})
 
