@@ -11,6 +11,7 @@ from .archive import reading
 from .delimited import Rows
 
 _BATCH_ROWS = 8192
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
 
 def read_rows(name: str, data: bytes, limit: int, max_rows: int) -> Rows:
@@ -42,9 +43,7 @@ def _flat_paths(fields: pa.Schema | pa.StructType) -> Iterator[list[str]]:
         kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
         if pa.types.is_struct(kind):
             yield from ([field.name, *path] for path in _flat_paths(kind))
-        elif kind in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_integer(
-            kind
-        ):
+        elif kind in _TEXT_TYPES or pa.types.is_integer(kind):
             yield [field.name]
 
 
