@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,17 +14,20 @@ from .batch import Batch, Streams
 from .recipes import Recipe
 from .tokenizers import Step
 
-if TYPE_CHECKING:
-    from .vocabulary import Tokens
-
 ALPHA, BETA, GAMMA = 0.9, 3.0, 0.5
 
 
 @cache
 def _stemmer() -> Any:
-    from nltk.stem.porter import PorterStemmer
+    """NLTK's, from its own file alone, whose imports serve only a base class and a demo.
 
-    return PorterStemmer()
+    Importing NLTK loads `scipy.stats`, which takes longer than scoring a test set in every metric.
+    """
+    nltk: Any = find_spec("nltk")
+    code = Path(nltk.origin).parent.joinpath("stem", "porter.py").read_text("utf-8")
+    names: dict[str, Any] = {"StemmerI": object}
+    exec(re.sub(r"(?m)^from nltk\b.*", "", code), names)
+    return names["PorterStemmer"]()
 
 
 def _stem(text: str) -> str:
@@ -46,15 +51,13 @@ class Meteor(Mean, WordMetric):
         from .linking import link_words
 
         steps = self.steps(batch.recipe)
-        words = batch.streams(steps)
+        words, stems = batch.streams(steps), batch.streams((*steps, STEMS))
         links = np.full((len(batch.present), len(words.hypotheses.ids)), -1, np.int32)
         taken = np.zeros(len(words.references.ids), np.bool_)
-        link_words(words.arrays, words.hypotheses.vocabulary.size, links, taken)
-        if batch.recipe.meteor_synonyms or _may_share_stems(words, links, taken):
-            stems = batch.streams((*steps, STEMS))
-            link_words(stems.arrays, stems.hypotheses.vocabulary.size, links, taken)
-            if batch.recipe.meteor_synonyms:
-                _link_synonyms(stems, links, taken)
+        for stage in (words, stems):
+            link_words(stage.arrays, stage.hypotheses.vocabulary.size, links, taken)
+        if batch.recipe.meteor_synonyms:
+            _link_synonyms(stems, links, taken)
 
         offsets = words.hypotheses.offsets
         linked = links >= 0
@@ -74,29 +77,6 @@ class Meteor(Mean, WordMetric):
 
 def _count_by_segment(flags: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.array([np.diff(np.searchsorted(np.flatnonzero(row), offsets)) for row in flags])
-
-
-def _may_share_stems(words: Streams, links: np.ndarray, taken: np.ndarray) -> bool:
-    """Whether stemming could add a link. If not, the slow import of NLTK is spared.
-
-    A stem keeps its word's first letter, and differs from the word only if that ends in a to z.
-    """
-
-    def initials(tokens: "Tokens", places: np.ndarray, file: Any) -> tuple[np.ndarray, np.ndarray]:
-        pair = file * len(words.hypotheses.lengths) + np.searchsorted(
-            tokens.offsets, places, "right"
-        )
-        first, last = tokens.vocabulary.ends(tokens.ids[places])
-        keys = pair << 21 | first
-        return keys, keys[(last >= ord("a")) & (last <= ord("z"))]
-
-    files, places = np.nonzero(links < 0)
-    found, found_english = initials(words.hypotheses, places, files)
-    wanted, wanted_english = initials(words.references, np.flatnonzero(~taken), 0)
-    return any(
-        english.size and not set(english.tolist()).isdisjoint(others.tolist())
-        for english, others in ((found_english, wanted), (wanted_english, found))
-    )
 
 
 def _link_synonyms(stems: Streams, links: np.ndarray, taken: np.ndarray) -> None:

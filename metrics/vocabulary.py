@@ -156,10 +156,6 @@ class Vocabulary:
         """The words with these ids, each followed by a newline."""
         return self.code_points(ids)[0].tobytes().decode("utf-32-le", "surrogatepass")
 
-    def ends(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The first and the last code point of each word."""
-        return self._pool[self._starts[ids]], self._pool[self._starts[ids + 1] - 2]
-
 
 @dataclass(frozen=True)
 class Tokens:

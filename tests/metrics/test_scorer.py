@@ -188,10 +188,10 @@ def test_each_use_imports_only_what_it_needs():
     script = """
 import sys, numpy, mtkit
 from mtkit.metrics import compare
-scorer = mtkit.Scorer(["\\u0986\\u09ae\\u09bf home"])
+scorer = mtkit.Scorer(["cat"])
 compare([numpy.ones((3, 10))] * 2, "bleu")
 assert "numba" not in sys.modules
-scorer.score(["\\u09a4\\u09c1\\u09ae\\u09bf cats"])
-assert not {"torch", "streamlit", "pandas", "nltk"} & set(sys.modules)
+assert scorer.score(["cats"])["meteor"] == 50
+assert not {"torch", "streamlit", "pandas", "nltk", "scipy.stats"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
