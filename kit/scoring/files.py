@@ -46,17 +46,26 @@ class Text:
     layout: Layout | None = None
 
 
+@dataclass(frozen=True)
+class Aligned:
+    """Texts with the same segments: those that are scored, of the files' `line_count` lines."""
+
+    systems: list[Text]
+    references: list[Text]
+    source: list[str] | None
+    line_numbers: list[int]
+    line_count: int
+    documents: list[str]  # Each segment's, if the files name them.
+
+
 def read_files(
     hypotheses: Files,
     references: Files | None,
     source: File | None,
     language: str | None,
     documents: File | None = None,
-) -> tuple[list[Text], list[Text], list[str] | None, list[bool], list[str]]:
-    """The scored segments of the systems, references and source; which those are; their documents.
-
-    A WMT file gives all that it holds of each.
-    """
+) -> Aligned:
+    """A WMT file gives all the systems or references that it holds."""
     system_paths, reference_paths, source_paths = map(_paths, (hypotheses, references, source))
     if not system_paths or not (reference_paths or source_paths):
         raise InputError(f"Name at least one {'reference' if system_paths else 'hypothesis'} file.")
@@ -66,15 +75,9 @@ def read_files(
     languages = source_language, target
     wanted = [text for path in reference_paths for text in _read(path, "ref", languages)]
     sources = [_read(path, "src", languages)[0] for path in source_paths]
-    # A system is named by its file, or by its whole path where two files share a name.
-    namesakes = Counter(path.name for path in set(system_paths))
-    names = ((path, path.name if namesakes[path.name] == 1 else str(path)) for path in system_paths)
     test_set = max(wanted or sources, key=lambda text: len(drop_surplus_blanks(text.lines, 0)))
-    systems = _numbered(
-        replace(text, name=text.name or name)
-        for path, name in names
-        for text in _read(path, "hyp", languages, test_set)
-    )
+    layout = test_set.layout or _task_layout([test_set, *sources])
+    systems = _read_systems(system_paths, languages, replace(test_set, layout=layout))
     if keys := _all_keys(wanted or sources) or _all_keys(systems):
         released = test_set.layout.keys if test_set.layout else []
         wanted = [_in_order(text, keys, released, complete=False) for text in wanted]
@@ -84,42 +87,31 @@ def read_files(
     wanted = [fit(text, "Leave a line blank where this file has no reference.") for text in wanted]
     systems = [fit(t, "Give one line for each, blank if it has no translation.") for t in systems]
     sources = [fit(text, "Name the source that was translated.") for text in sources]
-    is_scored = _scored_lines(wanted, sources)
 
-    def scored(texts: list[Text]) -> list[Text]:
-        return [replace(text, lines=list(compress(text.lines, is_scored))) for text in texts]
-
-    def filled(text: Text) -> list[str]:
-        """So that a message has the line's own number."""
-        return [line if flag else "-" for line, flag in zip(text.lines, is_scored, strict=True)]
-
-    wanted = [replace(text, lines=blank_missing(text.lines)) for text in wanted]
-    if wanted:
-        check_references(list(map(filled, wanted)), [text.label for text in wanted])
-    for text in systems + sources:
-        check_segments(filled(text), text.label)
-    ids = _document_ids(documents, wanted + sources) or [document for document, _ in keys]
-    lines = scored(sources)[0].lines if sources else None
-    ids = list(compress(ids, is_scored)) if len(ids) == len(is_scored) else []
-    return scored(systems), scored(wanted), lines, is_scored, ids
+    first, layout = (wanted or sources)[0], _task_layout(wanted + sources)
+    is_scored = _scored_lines(first, wanted, layout)
+    if documents:
+        layout = Layout("", read_documents(Path(documents), [""] * len(is_scored), first.label))
+    ids = [document for document, _ in (layout.keys if layout else keys)]
+    return _only_scored(systems, wanted, sources, is_scored, ids)
 
 
-def _document_ids(path: File | None, texts: list[Text]) -> list[str]:
-    """For plain text: from a documents file, or from a task's ids beside the text."""
-    count = len(texts[0].lines)
-    layouts = (Layout.beside(Path(text.label), count) for text in texts if not text.keys)
-    given = read_documents(Path(path), [""] * count, texts[0].label) if path else []
-    layout = Layout("", given) if given else next(filter(None, layouts), Layout("", []))
-    return [document.id for document in layout.line_documents]
+def _task_layout(texts: list[Text]) -> Layout | None:
+    """The ids of a task's plain text. Those of `private/bn-en/test.en.2` are in `public/bn-en`."""
+    for text in (text for text in texts if not text.keys):
+        path = Path(re.sub(r"(\.\w+)\.\d+$", r"\1", text.label)).absolute()
+        places = [path]
+        if path.parent.parent.name == "private":
+            places.append(path.parents[2] / "public" / path.parent.name / path.name)
+        for place in places:
+            if layout := Layout.beside(place, len(text.lines)):
+                return layout
+    return None
 
 
-def _scored_lines(references: list[Text], sources: list[Text]) -> list[bool]:
+def _scored_lines(first: Text, references: list[Text], layout: Layout | None) -> list[bool]:
     """As in a task, if the files mark any line as not scored. Else all, as sacreBLEU has it."""
-    first = (references or sources)[0]
-    is_scored = [True] * len(first.lines)
-    for text in references + sources:
-        if not text.keys and (layout := Layout.beside(Path(text.label), len(text.lines))):
-            is_scored = list(layout.is_scored)
+    is_scored = list(layout.is_scored) if layout else [True] * len(first.lines)
     for number, texts in enumerate(zip(*(text.lines for text in references), strict=True)):
         if set(map(str.strip, texts)) - {""} == {NO_REFERENCE}:
             is_scored[number] = False
@@ -130,14 +122,48 @@ def _scored_lines(references: list[Text], sources: list[Text]) -> list[bool]:
     return [flag and not is_canary(line) for flag, line in zip(is_scored, first.lines, strict=True)]
 
 
-def _numbered(texts: Iterable[Text]) -> list[Text]:
-    """With a number after any name that came before."""
+def _only_scored(
+    systems: list[Text],
+    references: list[Text],
+    sources: list[Text],
+    is_scored: list[bool],
+    documents: list[str],
+) -> Aligned:
+    """Check the lines that are scored, and drop the others."""
+
+    def scored(texts: list[Text]) -> list[Text]:
+        return [replace(text, lines=list(compress(text.lines, is_scored))) for text in texts]
+
+    def filled(text: Text) -> list[str]:
+        """So that a message has the line's own number."""
+        return [line if flag else "-" for line, flag in zip(text.lines, is_scored, strict=True)]
+
+    references = [replace(text, lines=blank_missing(text.lines)) for text in references]
+    if references:
+        check_references(list(map(filled, references)), [text.label for text in references])
+    for text in systems + sources:
+        check_segments(filled(text), text.label)
+    return Aligned(
+        scored(systems),
+        scored(references),
+        scored(sources)[0].lines if sources else None,
+        list(compress(count(1), is_scored)),
+        len(is_scored),
+        list(compress(documents, is_scored)) if len(documents) == len(is_scored) else [],
+    )
+
+
+def _read_systems(paths: list[Path], languages: tuple[str, str], test_set: Text) -> list[Text]:
+    """Each is named by its file, or by its path if files share a name, and numbered if need be."""
+    namesakes = Counter(path.name for path in set(paths))
     named: dict[str, Text] = {}
-    for text in texts:
-        name = "stdin" if text.name == "-" else text.name
-        choices = chain([name], (f"{name} ({number})" for number in count(2)))
-        name = next(each for each in choices if each not in named)
-        named[name] = replace(text, name=name)
+    for path in paths:
+        for text in _read(path, "hyp", languages, test_set):
+            name = text.name or (path.name if namesakes[path.name] == 1 else str(path))
+            name = "stdin" if name == "-" else name
+            choices = chain([name], (f"{name} ({number})" for number in count(2)))
+            name = next(each for each in choices if each not in named)
+            named[name] = replace(text, name=name)
     return list(named.values())
 
 
@@ -166,11 +192,10 @@ def _read_submission(label: str, data: bytes, languages: tuple[str, str], test_s
     """One system, matched to the test set's ids as `mtkit submit` would match it."""
     from ..formats.translations import read_translations
 
-    layout = test_set.layout or Layout.beside(Path(test_set.label), len(test_set.lines))
-    layout = layout or Layout.numbered("", len(drop_surplus_blanks(test_set.lines, 0)))
+    layout = test_set.layout or Layout.numbered("", len(drop_surplus_blanks(test_set.lines, 0)))
     lines = [*test_set.lines, *[""] * len(layout.keys)][: len(layout.keys)]
     found = read_translations(label, data, SourceText(languages, lines, layout))
-    has_ids = test_set.layout and len(layout.keys) == len(found)
+    has_ids = test_set.keys and len(layout.keys) == len(found)
     return Text("", label, found, layout.keys if has_ids else None)
 
 

@@ -15,8 +15,9 @@ from mtkit.metrics.settings import DEFAULTS, Settings
 
 from ..base.errors import InputError
 from ..formats.residue import residue_doubts
+from ..formats.testset import is_canary
 from .evaluation import Evaluation
-from .files import File, Files, read_files
+from .files import Aligned, File, Files, read_files
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,7 +58,7 @@ def score_files(
 ) -> Evaluation:
     """Score one or more files of hypotheses against one or more of references, as `mtkit score`.
 
-    A file is text with a segment on each line, or WMT's XML or SGML. `-` is standard input. All
+    A file is text with a segment on each line, a table or a WMT file. `-` is standard input. All
     are read and checked before any is scored. `documents` is WMT's `.docs` file, so that tests
     draw whole documents. The other options are those of `mtkit.score`.
 
@@ -65,32 +66,47 @@ def score_files(
     """
     settings = replace(settings, **options)
     chosen_metrics(settings, bool(references), bool(source))  # Before waiting for standard input.
-    systems, wanted, sources, is_scored, ids = read_files(
-        hypotheses, references, source, settings.language, documents
-    )
-    scorer = Scorer([text.lines for text in wanted] or None, source=sources, settings=settings)
-    labels = [text.label for text in (*wanted, *systems)]
-    found = _evaluate(scorer, [t.lines for t in systems], [t.name for t in systems], labels)
-    found = replace(found, documents=ids)
-    if all(is_scored):
-        return found
-    note = (
-        f"{is_scored.count(False):,} of {len(is_scored):,} lines are not scored: test suites, the "
-        "canary, and lines with no reference."
-    )
-    numbers = [number for number, flag in enumerate(is_scored, 1) if flag]
-    return replace(found, warnings=[note, *found.warnings], line_numbers=numbers)
+    files = read_files(hypotheses, references, source, settings.language, documents)
+    wanted, systems = [text.lines for text in files.references], files.systems
+    scorer = Scorer(wanted or None, source=files.source, settings=settings)
+    labels = [text.label for text in (*files.references, *systems)]
+    numbers = files.line_numbers if len(files.line_numbers) < files.line_count else []
+    lines, names = [text.lines for text in systems], [text.name for text in systems]
+    found = _evaluate(scorer, lines, names, labels, numbers)
+    return replace(found, warnings=[*_notes(files), *found.warnings], documents=files.documents)
+
+
+def _notes(files: Aligned) -> Iterator[str]:
+    """On the lines that are left out, and on a canary that is not."""
+    if unscored := files.line_count - len(files.line_numbers):
+        yield (
+            f"{unscored:,} of {files.line_count:,} lines are not scored: the canary, test suites "
+            "or lines with no reference."
+        )
+    if canary := next((text for text in files.references if is_canary(text.lines[0])), None):
+        yield (
+            f"{canary.label}, line 1: WMT's canary line is scored, as in sacreBLEU. A task leaves "
+            "it out. To do the same, delete this line from every file."
+        )
 
 
 def _evaluate(
-    scorer: Scorer, systems: Sequence[Iterable[str]], names: list[str], labels: list[str]
+    scorer: Scorer,
+    systems: Sequence[Iterable[str]],
+    names: list[str],
+    labels: list[str],
+    numbers: Sequence[int] = (),
 ) -> Evaluation:
-    """`labels` names each reference and then each system in warnings."""
+    """`labels` names each reference and then each system in warnings, and `numbers` each line."""
     lines = list(map(scorer.check, systems, names))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         scoring = pool.map(scorer.score, systems, names)
         texts = zip(labels, [*scorer.references, *lines], strict=True)
-        warnings = [label + doubt for label, text in texts for doubt in residue_doubts(text)]
+        warnings = [
+            label + doubt
+            for label, text in texts
+            for doubt in residue_doubts(text, numbers=numbers)
+        ]
         results = list(scoring)
     warnings += [
         f"{label}: {doubt}"
@@ -98,4 +114,4 @@ def _evaluate(
         for name, metric in scorer.metrics.items()
         for doubt in metric.doubts(result[name].details)
     ]
-    return Evaluation(scorer, lines, results, warnings)
+    return Evaluation(scorer, lines, results, warnings, line_numbers=numbers)

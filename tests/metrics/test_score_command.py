@@ -160,6 +160,20 @@ def test_leftovers_are_pointed_out(folder, line):
     assert re.match(r"heron\.en, line 2: .* in 1 of 3 lines", warning)
 
 
+def test_a_canary_is_scored_with_a_note_unless_other_lines_are_left_out(folder):
+    canary = "CANARY GUID 0a1b"
+    write_lines(folder / "ref.en", [canary, "we wait", "I"])
+    write_lines(folder / "heron.en", [canary, "we wa@@ it", "I"])
+    found = score_files("heron.en", "ref.en", metrics="wer", recipe="raw")
+    assert found.results[0]["wer"].details["reference_length"] == 6
+    assert found.warnings[0].startswith("ref.en, line 1: WMT's canary line is scored")
+
+    write_lines(folder / "ref.en", [canary, "we wait", "NO TRANSLATION AVAILABLE"])
+    note, leftover = score_files("heron.en", "ref.en", metrics="wer").warnings
+    assert note.startswith("2 of 3 lines are not scored")
+    assert leftover.startswith("heron.en, line 2: BPE markers")
+
+
 def test_systems_get_distinct_names(folder):
     (folder / "a").mkdir()
     (folder / "a" / "heron.en").write_text("a\nb\nc\n", encoding="utf-8")

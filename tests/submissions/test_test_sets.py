@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import shutil
 import zipfile
 from random import Random
 
@@ -167,7 +168,7 @@ def test_score_agrees_with_the_task_and_keeps_the_line_numbers(track, files):
     write_lines(files / "run.txt", lines)
     expected = chrf(enter("task", lines))
     export_wmt("task", "out")
-    for reference in "test.en", "out/bn-en.all.xml":
+    for reference in "test.en", "out/bn-en.all.xml", track.reference_path("test"):
         found = mtkit.score_files("run.txt", reference, language="bn-en", metrics="chrf++")
         assert found.results[0]["chrf++"].score == expected
     found = mtkit.score_files("run.txt", "test.en", metrics="chrf")
@@ -231,8 +232,11 @@ def test_a_paragraph_is_one_segment_in_every_form_of_run(paragraphs, tmp_path):
     for name, content in runs.items():
         assert chrf(enter("task", content, name)) == 100
         (tmp_path / name).write_text(content, "utf-8")
-    found = mtkit.score_files(runs, "test.jsonl", language="en-sr_Latn", metrics="chrf")
-    assert [result["chrf"].score for result in found.results] == [100] * 3
+    hidden = "task/private/en-sr_latn/test.sr_latn"
+    for reference in "test.jsonl", hidden, shutil.copy(hidden, f"{hidden}.2"):
+        found = mtkit.score_files(runs, reference, language="en-sr_Latn", metrics="chrf")
+        assert [result["chrf"].score for result in found.results] == [100] * 3
+    (tmp_path / f"{hidden}.2").unlink()
     with pytest.raises(InputError, match=r"several pairs \(cs-sr_Latn_RS, en-sr_Cyrl_RS"):
         mtkit.score_files("run.txt", "test.jsonl")
     assert chrf(enter("task", RUN.replace('"Both in one."', "null"), "run.jsonl")) == 100
