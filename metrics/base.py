@@ -1,6 +1,8 @@
 """A metric is per-segment statistics, a reduction from their sums to a score, and a signature."""
 
+import re
 from abc import ABC, abstractmethod
+from pathlib import PureWindowsPath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +10,9 @@ import numpy as np
 from .batch import Batch
 from .recipes import Recipe, step_names
 from .tokenizers import LOWERCASE, Steps
+
+# Told by its form, since a task's folder may be on a machine that does not have the model.
+_HUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+(@.*)?")
 
 
 class ModelInfo(NamedTuple):
@@ -39,6 +44,12 @@ class Metric(ABC):
     @property
     def model_name(self) -> str:
         return self.name.partition(":")[2] or self.default_model
+
+    @property
+    def model_label(self) -> str:
+        """The model as signatures and pages name it: of a path, only the last part."""
+        name = self.model_name
+        return name if _HUB_NAME.fullmatch(name) else PureWindowsPath(name).name or name
 
     @abstractmethod
     def statistics(self, batch: Batch) -> Any:

@@ -115,10 +115,12 @@ class Scorer:
         settings = {
             **({"nrefs": len(self.references)} if metric.needs_reference else {}),
             **(self.recipe.settings if metric.uses_recipe else {}),
+            **({"model": metric.model_label} if metric.default_model else {}),
             **metric.settings(self.recipe),
             "rules": f"{version}.{metric.version}",
         }
-        return "|".join([metric.name, *(f"{key}:{value}" for key, value in settings.items())])
+        kind = metric.name.partition(":")[0]
+        return "|".join([kind, *(f"{key}:{value}" for key, value in settings.items())])
 
     def _batches(self, hypotheses: list[str], size: int) -> Iterator[tuple[slice, Batch]]:
         from .rewriting import Rewriter, Text

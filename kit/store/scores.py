@@ -73,13 +73,13 @@ def select_scores(
 ) -> dict[int, dict[str, float]]:
     """The scores that hold, by run id and metric."""
     scores: dict[int, dict[str, float]] = {run.id: {} for run in runs}
-    valid = {(each.signature, basis) for each in origins for basis in each.bases}
+    valid = {(each.metric, each.signature, basis) for each in origins for basis in each.bases}
     for run_id, metric, signature, basis, score in database.execute(
         f"SELECT run_id, metric, signature, basis, {'partial_score' if partial else 'score'} "
         "FROM scores WHERE run_id IN (SELECT value FROM json_each(?))",
         (json.dumps(list(scores)),),
     ):
-        if (signature, basis) in valid:
+        if (metric, signature, basis) in valid:
             scores[run_id][metric] = score
     return scores
 

@@ -82,11 +82,10 @@ class LearnedMetric(Mean):
         return [doubt] if count else []
 
     def model_info(self) -> ModelInfo:
-        return ModelInfo(self.checkpoint.name, self.checkpoint.revision, self.checkpoint.licence)
+        return ModelInfo(self.model_label, self.checkpoint.revision, self.checkpoint.licence)
 
     def settings(self, recipe: Recipe) -> dict[str, str]:
-        checkpoint = self.checkpoint
-        return {"model": checkpoint.name, "revision": checkpoint.revision or "unknown"}
+        return {"revision": self.checkpoint.revision or "unknown"}
 
 
 class Comet(LearnedMetric):
@@ -119,12 +118,12 @@ class BertScore(LearnedMetric):
     parts = ("precision", "recall", "truncated")
 
     @property
-    def checkpoint(self) -> Checkpoint:
-        return Checkpoint(self.model_name.partition("#")[0])
+    def model_name(self) -> str:
+        return super().model_name.partition("#")[0]
 
     @property
     def layer(self) -> int:
-        name, _, layer = self.model_name.partition("#")
+        name, layer = self.model_name, self.name.partition("#")[2]
         layer = layer or str(_BEST_LAYERS.get(Path(name.partition("@")[0]).name, ""))
         if not layer.isdecimal():
             raise InputError(

@@ -19,9 +19,6 @@ class Length(Metric):
     needs_source, needs_reference, uses_recipe = True, False, False
     default_model = "Plain"
 
-    def settings(self, recipe):
-        return {"model": self.model_name}
-
     def statistics(self, batch):
         return [[len(a), len(b)] for a, b in zip(batch.as_given[0], batch.sources, strict=True)]
 
@@ -77,7 +74,9 @@ def test_a_missing_text_is_named(options, message):
 def test_a_name_carries_its_model_in_its_own_letter_case():
     result = mtkit.score(HYPOTHESES, source=SOURCE, metrics="LENGTH:Org/Big,length")
     assert list(result) == ["length:Org/Big", "length"]
-    assert "|model:Org/Big|" in result["Length:Org/Big"].signature
+    assert result["Length:Org/Big"].signature == "length|model:Org/Big|rules:1.1"
+    for folder in "/home/heron/big", "~/big/", "../big", "C:\\models\\big":
+        assert get_metric(f"length:{folder}").model_label == "big"
     assert get_metric("length:Org/Big").title == "length (Org/Big)"
     assert get_metric("length:/srv/task/models/big").title == "length (models/big)"
     rules = Scoring(metrics=["Length:Org/Big"], ranking_metric="LENGTH:Org/Big")

@@ -28,7 +28,7 @@ def test_stored_scores_show_without_the_model_or_torch(contest, cli, tmp_path):
     )
     assert a != b and whole == pytest.approx((2 * a + b) / 3)
     done = cli("results", contest.folder, env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert f"|revision:{revision}|" in done.stdout
+    assert f"|revision:{revision}|" in done.stdout and str(tmp_path) not in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "transformers"}
 

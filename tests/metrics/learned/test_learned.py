@@ -159,7 +159,8 @@ def test_the_command_reports_truncated_text_and_nothing_else(cli, tmp_path):
 def test_a_folders_revision_follows_its_weights(copy):
     checkpoint = Checkpoint(str(copy / "comet"))
     assert checkpoint.revision == Checkpoint(str(FOLDER / "comet")).revision
-    assert f"|revision:{checkpoint.revision}|" in scored(f"comet:{copy}/comet").signature
+    signature = f"comet|nrefs:2|model:comet|revision:{checkpoint.revision}|rules:1.1"
+    assert {scored(f"comet:{home}/comet").signature for home in (copy, FOLDER)} == {signature}
     before = checkpoint.revision
     shutil.copy(copy / "kiwi/checkpoints/model.ckpt", copy / "comet/checkpoints")
     assert checkpoint.revision != before
