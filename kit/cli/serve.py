@@ -35,9 +35,13 @@ def demo(
     mtkit demo quick --no-serve --minutes 0.5
     """
     from ..demo.flow import TRACK, build_demo
+    from ..ranking.domains import domain_table
+    from ..task.teams import ORGANIZER
 
     task = build_demo(folder, minutes, say)
-    print(mtkit.results(task, primary_only=True).render("table"), end="", flush=True)
+    board = mtkit.results(task, TRACK, primary_only=True).tracks[0]
+    tables = filter(None, [board.table(), domain_table(task, board, ORGANIZER)])
+    print("\n".join(table.render("table") for table in tables), end="", flush=True)
     run = folder / "runs" / TRACK / "transformer-subword"
     say("\nTo go on from here:")
     if os.name == "nt":  # Its shells turn piped Bangla into question marks.

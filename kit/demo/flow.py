@@ -20,6 +20,7 @@ from ..task.access import publish
 from ..task.teams import ORGANIZER
 from ..training.tracks import run_baselines
 from .grammar import generate
+from .lexicon import DOMAINS
 
 TRACK = "bn-en"
 SIZES = {"test": 300, "dev": 100, "train": 6000}
@@ -77,14 +78,25 @@ def _task(folder: Path, say: Callable[[str], None]) -> Task:
     rules = (folder / RULES_FILE).read_text("utf-8")
     write_text(folder / RULES_FILE, _HIDDEN_SCORES.sub('show_scores = "live"', rules))
     if TRACK not in Task.open(folder).rules.tracks:
-        pairs = generate(sum(SIZES.values()))
-        say(f"Building a task in {folder} from {len(pairs):,} generated sentences, such as")
-        say(f"  {pairs[-1][0]}\n  {pairs[-1][1]}")
-        with tempfile.TemporaryDirectory() as scratch:
-            train, dev, test = (Path(scratch, split) for split in ("train", "dev", "test"))
-            for split, size in SIZES.items():
-                part, pairs = pairs[:size], pairs[size:]
-                write_lines(Path(scratch, f"{split}.bn"), (bangla for bangla, _ in part))
-                write_lines(Path(scratch, f"{split}.en"), (english for _, english in part))
-            add_track(folder, TRACK, train=train, dev=dev, test=test, about=_ABOUT, replace=True)
+        _add_track(folder, say)
     return Task.open(folder)
+
+
+def _add_track(folder: Path, say: Callable[[str], None]) -> None:
+    pairs = generate(SIZES["dev"] + SIZES["train"])
+    splits = {"dev": pairs[: SIZES["dev"]], "train": pairs[SIZES["dev"] :], "test": []}
+    domains = []
+    for seed, (domain, verbs) in enumerate(DOMAINS.items(), 1):
+        part = generate(SIZES["test"] // len(DOMAINS), seed, verbs)
+        splits["test"] += part
+        domains += [f"{domain}\t{domain}-{number + 1}" for number in range(len(part))]
+    count = sum(map(len, splits.values()))
+    say(f"Building a task in {folder} from {count:,} generated sentences, such as")
+    say(f"  {pairs[-1][0]}\n  {pairs[-1][1]}")
+    with tempfile.TemporaryDirectory() as scratch:
+        for split, part in splits.items():
+            write_lines(Path(scratch, f"{split}.bn"), (bangla for bangla, _ in part))
+            write_lines(Path(scratch, f"{split}.en"), (english for _, english in part))
+        write_lines(documents := Path(scratch, "domains.docs"), domains)
+        data: dict[str, Any] = {split: Path(scratch, split) for split in splits}
+        add_track(folder, TRACK, **data, documents=documents, about=_ABOUT, replace=True)

@@ -60,6 +60,7 @@ def english_verb(verb: Verb, tense: str, subject: Someone, split: bool) -> tuple
 @dataclass
 class _Speaker:
     random: Random
+    verbs: list[Verb]
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -116,7 +117,7 @@ class _Speaker:
         return locative, f"{'to' if kind == 'to' else at} {english}"
 
     def clause(self, subject: Someone, *, question: bool = False, brief: bool = False) -> Pair:
-        verb = self.random.choice(lexicon.VERBS)
+        verb = self.random.choice(self.verbs)
         # A duty's subject takes the object's case, which would be unclear beside a second person.
         has_person = "person" in verb.objects or "recipient" in verb.extras
         tense = self.random.choice(
@@ -187,9 +188,9 @@ def _overlap(one: Someone, other: Someone) -> bool:
     )
 
 
-def generate(count: int, seed: int = 0) -> list[Pair]:
+def generate(count: int, seed: int = 0, verbs: list[Verb] = lexicon.VERBS) -> list[Pair]:
     """Bangla–English pairs in which no sentence, on either side, comes twice."""
-    speaker = _Speaker(Random(seed))
+    speaker = _Speaker(Random(seed), verbs)
     pairs: list[Pair] = []
     seen: set[str] = set()
     while len(pairs) < count:

@@ -230,3 +230,13 @@ VERBS = [
     Verb(_with_do("কাজ"), "work", "", "at with"),
     Verb(_with_do("অপেক্ষা"), "wait", "", "at for"),
 ]
+# A domain's sentences use only these verbs, and so only the things and places that they take.
+DOMAINS = {
+    name: [verb for verb in VERBS if verb.english_forms()[0] in bases.split()]
+    for name, bases in {
+        "home": "eat cut wash open close clean",
+        "school": "read write",
+        "shopping": "buy sell bring",
+        "travel": "go come return wait",
+    }.items()
+}

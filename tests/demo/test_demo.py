@@ -1,11 +1,12 @@
 import json
+import re
 
 import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.demo import flow
 from mtkit.demo.grammar import bangla_verb, english_verb, generate
-from mtkit.demo.lexicon import PRONOUNS, VERBS, Person, genitive
+from mtkit.demo.lexicon import DOMAINS, PRONOUNS, VERBS, Person, genitive
 from mtkit.ranking.results import results
 from mtkit.submissions.intake import Upload, submit
 from mtkit.task import Task
@@ -65,6 +66,10 @@ def test_the_demo_runs_twice(cli, tmp_path, monkeypatch):
     scores = {system["name"]: system["scores"]["chrf"]["score"] for system in systems}
     assert len(systems) == len(flow.MODELS)
     assert scores["smt"] > scores["nearest"] > scores["copy"]
+    assert all(domain in done.stdout for domain in DOMAINS)
+    test = task.track(flow.TRACK).source_text("test")
+    for sentence, document in zip(test.texts, test.layout.line_documents, strict=True):
+        assert (document.domain == "school") == bool(re.search("পড়|লেখ|লিখ", sentence))
 
     mine = tmp_path / "runs" / "submissions" / "smt_bn-en.txt"
     token = cli("team", "add", tmp_path, "heron").stdout.strip()
