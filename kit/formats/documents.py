@@ -143,6 +143,11 @@ class Layout:
         """For each row of a run's statistics, its line in the released source, from 0."""
         return list(itertools.compress(itertools.count(), self.is_scored))
 
+    def scored_in(self, domain: str | None) -> list[int]:
+        """The scored lines of one domain, or all of them."""
+        documents = self.line_documents
+        return [n for n in self.scored_lines if not domain or documents[n].domain == domain]
+
     @cached_property
     def is_flat(self) -> bool:
         """Whether a document's id is enough to name a segment."""

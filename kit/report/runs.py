@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
+import numpy as np
+
 from mtkit.metrics import Settings
 
 from ..ranking.standings import Standings
@@ -21,17 +23,23 @@ def systems_of(task: Task, caller: Caller, board: Standings, runs: Sequence[Run]
     metric = board.lead if board.lead.measure else board.metrics[scoring.automatic_metric]
     statistics = access.statistics(task, track, caller, runs, *metric.stored)
     path, test = track.reference_path("train"), track.test_set()
+    lines = test.layout.scored_in(board.domain)
+    rows = np.searchsorted(test.layout.scored_lines, lines)
+
+    def kept(texts: Sequence[str]) -> list[str]:
+        return [texts[line] for line in lines]
+
     return Systems(
         [run.label for run in runs],
-        [test.scored_only(access.translation(task, caller, run)) for run in runs],
-        {metric.measure or metric.name: statistics},
-        list(map(test.scored_only, access.references(task, track, caller))),
+        [kept(access.translation(task, caller, run)) for run in runs],
+        {metric.measure or metric.name: [each[rows] for each in statistics]},
+        list(map(kept, access.references(task, track, caller))),
         settings,
-        test.scored.texts,
+        kept(test.texts),
         track.source_language,
         lambda: _words(track, settings, path.stat().st_mtime_ns) if track.has("train") else None,
-        [line + 1 for line in test.layout.scored_lines],
-        scope_of(test.layout, scoring),
+        [line + 1 for line in lines],
+        scope_of(test.layout, scoring, lines=lines),
     )
 
 

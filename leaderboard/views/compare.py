@@ -17,7 +17,7 @@ from mtkit.task.teams import Caller
 from .. import address, markup
 from ..markup import pieces
 from ..rankings import standings
-from .controls import choose_metric, choose_track, has_tracks, warn_if_unpublished
+from .controls import choose_domain, choose_metric, choose_track, has_tracks, warn_if_unpublished
 from .marks import show_marks
 from .standings import show_progress
 
@@ -44,9 +44,10 @@ def page(task: Task, caller: Caller) -> None:
     with controls:
         track = choose_track(task)
         metric = choose_metric(task, track, caller, "Metric")
+        domain = choose_domain(task, track, caller)
     with title:
         markup.heading(f"Compare: {track_title(track)}")
-    board = standings(task, track, caller, metric=metric)
+    board = standings(task, track, caller, metric=metric, domain=domain)
     if board.visibility == "hidden":
         markup.empty("Scores are hidden", "Systems can be compared once the scores are published.")
         return
@@ -79,7 +80,7 @@ def page(task: Task, caller: Caller) -> None:
     runs = [first.run, second.run]
     for tab, view in (
         (segments, lambda: _segments(systems_of(task, caller, board, runs))),
-        (marks, lambda: show_marks(task, track, caller, runs)),
+        (marks, lambda: show_marks(task, track, caller, runs, domain)),
         (breakdowns, lambda: _breakdowns(systems_of(task, caller, board, runs))),
     ):
         if tab.open:

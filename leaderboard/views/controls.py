@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from mtkit.formats.display.table import Table
-from mtkit.ranking.standings import visible_human_scores
+from mtkit.ranking.standings import visible_domains, visible_human_scores
 from mtkit.task import Task, Track, access
 from mtkit.task.metrics import ranked_metric
 from mtkit.task.teams import PUBLIC, Caller
@@ -48,6 +48,13 @@ def choose_metric(task: Task, track: Track, caller: Caller, label: str) -> str:
     names += [each.metric for each in visible_human_scores(task, track, caller)]
     metrics = {ranked_metric(name, scoring).title: name for name in names}
     return address.choice(label, "metric", metrics, width=150)
+
+
+def choose_domain(task: Task, track: Track, caller: Caller) -> str | None:
+    if len(names := visible_domains(task, track, caller)) < 2:
+        return None
+    domains = {"All domains": None} | {name: name for name in names}
+    return address.choice("Domain", "domain", domains, under="track", width=150)
 
 
 def choose_file(label: str, key: str, help: str | None = None) -> None:

@@ -17,15 +17,18 @@ from .controls import page_of
 _SEGMENTS_SHOWN = 10
 
 
-def show_marks(task: Task, track: Track, caller: Caller, runs: Sequence[Run]) -> None:
+def show_marks(
+    task: Task, track: Track, caller: Caller, runs: Sequence[Run], domain: str | None
+) -> None:
     marked = marked_errors(task, track, caller, runs)
-    lines = [line for line, sides in marked.items() if all(sides)]
+    source = track.source_text("test")
+    lines = [line for line in source.layout.scored_in(domain) if all(marked.get(line, [[]]))]
     if not lines:
         markup.empty("No errors are marked", "It takes a closed ESA round that rated both runs.")
         return
     lines.sort(key=lambda line: -_gap(marked[line]))
     st.html(pieces("marks").legend(len(lines)))
-    sources, example = track.source_text("test").texts, pieces("marks").example
+    sources, example = source.texts, pieces("marks").example
     shown = page_of(lines, "errors", _SEGMENTS_SHOWN)
     st.html("".join(example(track, line, sources[line], runs, marked[line]) for line in shown))
 

@@ -8,16 +8,17 @@ import streamlit as st
 
 from mtkit.human.results import human_results
 from mtkit.ranking.domains import domain_table
-from mtkit.ranking.standings import Standings, visible_domains
+from mtkit.ranking.standings import Standings
 from mtkit.render.html import track_title
 from mtkit.render.standings import MAX_DOTS, progress, ranking_footer, ranking_table
-from mtkit.task import Task, Track, access
+from mtkit.task import Task, access
 from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
 from .. import address, markup
 from ..rankings import shared, standings
 from .controls import (
+    choose_domain,
     choose_metric,
     choose_track,
     has_tracks,
@@ -37,7 +38,7 @@ def page(task: Task, caller: Caller) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="small"):
         track = choose_track(task)
         metric = choose_metric(task, track, caller, "Rank by")
-        domain = _choose_domain(task, track, caller)
+        domain = choose_domain(task, track, caller)
         primary = address.toggle("Primary runs only", "primary")
         constrained = address.toggle("Constrained only", "constrained")
     with title:
@@ -80,13 +81,6 @@ def page(task: Task, caller: Caller) -> None:
     if HUMAN in board.signatures and not domain:
         _show_accuracy(task, board)
     show_progress(task, board)
-
-
-def _choose_domain(task: Task, track: Track, caller: Caller) -> str | None:
-    if len(names := visible_domains(task, track, caller)) < 2:
-        return None
-    domains = {"All domains": None} | {name: name for name in names}
-    return address.choice("Domain", "domain", domains, under="track", width=150)
 
 
 def _show_domains(task: Task, board: Standings, caller: Caller) -> None:

@@ -29,6 +29,16 @@ def test_a_domain_and_a_group_are_in_the_address(site, browse, cli):
     site.choose(page, "Track", "en-bn")
     expect(page).not_to_have_url(re.compile("domain="))
 
+    site.publish(references=True)
+    page.goto(f"{site.url}/compare?track=en-ur&domain=b&view=Segments")
+    expect(page.locator(".contender strong").first).to_have_text(f"{best:.2f}")
+    for domain, lines in ("b", range(1, 21)), ("a", range(21, 61)):
+        site.choose(page, "Domain", re.compile(f"^{domain}$"))
+        numbers = re.compile(rf"line ({'|'.join(map(str, lines))})\b")
+        shown = page.get_by_text(re.compile(r"line \d+"))
+        expect(shown.first).to_have_text(numbers)
+        assert all(map(numbers.search, shown.all_text_contents()))
+
     page.goto(site.url)
     site.choose(page, "Tracks", "Indic")
     tracks = page.locator("table.ranking th.number:not(.lead)")
