@@ -10,9 +10,11 @@ from pathlib import Path
 
 import pytest
 import typer
+from indicnlp.transliterate.unicode_transliterate import UnicodeIndicTransliterator
 
 import mtkit
 from mtkit.cli.main import app
+from mtkit.demo.grammar import generate
 from mtkit.formats.text import join_lines, read_lines, write_lines
 from mtkit.task import Task
 from mtkit.task.rules import Phase, Rules, Scoring
@@ -68,14 +70,23 @@ def test_the_page_on_rules_has_every_key_and_a_valid_example(tmp_path):
     assert Task.open(tmp_path).rules.phases.test.runs_per_day == 2
 
 
-def test_an_organizer_and_a_participant_follow_their_guides(data, cli, tmp_path):
+def write_corpus(folder):
+    """The demo's Bangla, written in three Dravidian scripts, stands in for their languages."""
+    pairs = generate(750)
+    for split, part in ("train", pairs[:600]), ("dev", pairs[600:630]), ("test", pairs[630:]):
+        write_lines(folder / f"{split}.en", [english for _, english in part])
+        bangla = [text.replace("\N{BENGALI SIGN NUKTA}", "").replace("।", ".") for text, _ in part]
+        for language in "ta", "te", "ml":
+            lines = [
+                UnicodeIndicTransliterator.transliterate(each, "bn", language) for each in bangla
+            ]
+            write_lines(folder / f"{split}.{language}", lines)
+
+
+def test_an_organizer_and_a_participant_follow_their_guides(cli, tmp_path):
     office, home = tmp_path / "office", tmp_path / "home"
     home.mkdir()
-    for split, size in ("train.{}.gz", 600), ("dev.{}", 30), ("test.{}", 120):
-        for language in "en", "ta", "te", "ml":
-            name = split.format(language)
-            lines = read_lines(data / "bible" / name)[:size]
-            write_lines(office / "data" / name.removesuffix(".gz"), lines)
+    write_corpus(office / "data")
     (office / "registrations.csv").write_text("Team,Email\negret,egret@example.org\n", "utf-8")
     (office / "uploads").mkdir()
     with zipfile.ZipFile(office / "uploads" / "stork.zip", "w") as archive:

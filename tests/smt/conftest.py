@@ -59,5 +59,6 @@ def tatoeba(data):
 
 
 @pytest.fixture(scope="session")
-def systems(trained, tatoeba):
-    return {name: trained(tatoeba["train"], tatoeba["dev"], name) for name in ("default", "uddin")}
+def systems(trained, generated):
+    train, dev = generated[:570], generated[570:600]
+    return {name: trained(train, dev, name) for name in ("default", "uddin")}

@@ -4,6 +4,7 @@ import pytest
 
 from mtkit.base.errors import InputError
 from mtkit.baselines.smt.alignment import MAX_WORDS, MODELS, align
+from mtkit.formats.text import write_lines
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -40,13 +41,14 @@ def test_refusals(sources, options, message):
         align(sources, ["x"], **options)
 
 
-def test_the_command(cli, data, tatoeba, tmp_path):
-    source, target = data / "tatoeba-bn-en" / "train.bn", tmp_path / "train.en"
-    sources, targets = zip(*tatoeba["train"], strict=True)
+def test_the_command(cli, generated, tmp_path):
+    source, target = tmp_path / "train.bn", tmp_path / "train.en"
+    sources, targets = zip(*generated, strict=True)
+    write_lines(source, sources)
     target.write_bytes(("\ufeff" + "\r\n".join(targets) + "\r\n\r\n").encode())
     done = cli("align", source, target, "--lexicon", tmp_path / "lexicon.tsv")
     assert done.stdout.splitlines() == align(sources, targets).lines()
     rows = (tmp_path / "lexicon.tsv").read_text(encoding="utf-8").splitlines()
     best = {row.split("\t")[0]: row.split("\t")[1] for row in reversed(rows)}
-    assert [best[word] for word in ("টম", "আমি", "কেন")] == ["tom", "i", "why"]
+    assert [best[word] for word in ("করিম", "আমি", "আজ")] == ["karim", "i", "today"]
     assert "named twice" in cli("align", source, target, "-o", target, fails=True).stderr

@@ -9,6 +9,8 @@ from mtkit.base.errors import InputError
 from mtkit.baselines.corpus import ParallelText
 from mtkit.baselines.job import Job
 from mtkit.baselines.smt import model
+from mtkit.demo.grammar import generate
+from mtkit.formats.text import write_lines
 from mtkit.metrics import score
 
 PRESETS = ["default", "uddin"]
@@ -19,14 +21,15 @@ def chrf(translator, pairs):
     return score(translator.translate(sources), references, metrics=["chrf"]).scores["chrf"].score
 
 
-def test_both_presets_beat_the_nearest_sentence(systems, trained, tatoeba):
+def test_both_presets_beat_the_nearest_sentence(trained, tatoeba):
     floor = chrf(trained(tatoeba["train"], model="nearest"), tatoeba["test"])
-    assert chrf(systems["default"], tatoeba["test"]) > floor + 8
-    assert chrf(systems["uddin"], tatoeba["test"]) > floor + 2
+    for preset, lead in ("default", 8), ("uddin", 2):
+        system = trained(tatoeba["train"], tatoeba["dev"], preset)
+        assert chrf(system, tatoeba["test"]) > floor + lead
 
 
-def test_tuning_helps_and_is_repeatable(systems, trained, tatoeba):
-    tuned, untuned = systems["default"], trained(tatoeba["train"])
+def test_tuning_helps_and_is_repeatable(trained, tatoeba):
+    tuned, untuned = trained(tatoeba["train"], tatoeba["dev"]), trained(tatoeba["train"])
     assert chrf(tuned, tatoeba["dev"]) > chrf(untuned, tatoeba["dev"]) + 0.3
     again = trained(tatoeba["train"], tatoeba["dev"])
     assert again.decoder.weights == pytest.approx(tuned.decoder.weights)
@@ -43,15 +46,15 @@ def test_unknown_words_pass_through(systems, preset):
     assert "98,765" in systems[preset].translate(["আমি ৯৮,৭৬৫ চাই।"])[0]
 
 
-def test_an_unseen_form_is_translated_by_its_stem(systems, tatoeba):
-    assert not any("ডাক্তারদেরকে" in source for source, _ in tatoeba["train"])
+def test_an_unseen_form_is_translated_by_its_stem(systems, generated):
+    assert not any("ডাক্তারদেরকে" in source for source, _ in generated)
     assert "doctor" in systems["default"].translate(["ডাক্তারদেরকে"])[0].lower()
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_every_line_gets_a_line_whatever_the_batch(systems, tatoeba, preset):
+def test_every_line_gets_a_line_whatever_the_batch(systems, generated, preset):
     lines = ["", "।", "কি", "?!" * 400, "আমি " * 300, "中" * 500, "\u200c", "ক" * 3000]
-    lines += [source for source, _ in tatoeba["test"][:10]]
+    lines += [source for source, _ in generated[600:610]]
     together = systems[preset].translate(lines)
     assert [*map(bool, together)] == [*map(bool, lines)]
     assert together == [systems[preset].translate([line])[0] for line in lines]
@@ -94,10 +97,11 @@ def test_a_run_is_safetensors_and_json_and_its_weights_are_checked(systems, tmp_
         baselines.load(run)
 
 
-def test_no_time_at_all_still_gives_a_translator(trained, tatoeba, caplog):
-    translator = trained(tatoeba["train"], tatoeba["dev"], minutes=1e-6)
-    assert "1,000 of the 4,198 training pairs" in caplog.text
-    assert chrf(translator, tatoeba["test"]) > 20
+def test_no_time_at_all_still_gives_a_translator(trained, caplog):
+    pairs = generate(4060)
+    translator = trained(pairs[:4000], pairs[4000:4030], minutes=1e-6)
+    assert "1,000 of the 4,000 training pairs" in caplog.text
+    assert chrf(translator, pairs[4030:]) > 50
 
 
 def job_of(pairs, mono=()):
@@ -136,9 +140,11 @@ def test_a_first_run_compiles_for_tuning_only_if_that_fits(systems, monkeypatch,
     assert model._warm_up(job, None, seconds, for_tuning=True) == tunes
 
 
-def test_the_commands_never_import_torch(cli, data, tmp_path):
-    corpus, trace = data / "tatoeba-bn-en", {"PYTHONPROFILEIMPORTTIME": "1"}
-    files = ["--train", corpus / "train", "--dev", corpus / "dev", "--track", "bn-en"]
+def test_the_commands_never_import_torch(cli, generated, tmp_path):
+    for split, pairs in ("train", generated[:600]), ("dev", generated[600:]):
+        write_lines(tmp_path / f"{split}.tsv", map("\t".join, pairs))
+    files = ["--train", tmp_path / "train.tsv", "--dev", tmp_path / "dev.tsv", "--track", "bn-en"]
+    trace = {"PYTHONPROFILEIMPORTTIME": "1"}
     options = ["--preset", "uddin", "--set", "subject_check=false", "--set", "tuning_rounds=1"]
     training = cli("train", "smt", *files, *options, "--out", tmp_path / "run", env=trace)
     done = cli("translate", tmp_path / "run", "--beam", 5, stdin="আমি জানি।\n\n", env=trace)

@@ -137,9 +137,9 @@ def test_dual_translation_makes_one_word_of_two(compare):
 
 
 @pytest.mark.parametrize("switch", [name for name, value in UddinSettings() if value is True])
-def test_a_switch_silences_its_feature(trained, tatoeba, switch):
+def test_a_switch_silences_its_feature(trained, generated, switch):
     pairs = [
-        *tatoeba["train"][:500],
+        *generated[:300],
         *PLAIN,
         *doubled(),
         ("সে হাসতে হাসতে এল", "He came smiling"),
