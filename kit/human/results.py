@@ -126,7 +126,6 @@ def _correlations(
     scorer = TrackScorer.of(task, task.track(round.track), "test")
     scope = scorer.scope()
     with reading(task) as database:
-        scorer.complete_scores(database, runs)
         stored = scorer.scores_in(scope, database, runs, scorer.origins(database, runs))
     human, redrawn = mean_ratings(rated, domains), resampled_means(rated, domains)
     correlations = []

@@ -23,7 +23,7 @@ def domain_table(task: Task, board: Standings, caller: Caller) -> Table | None:
             columns += [Column(title, True, lead.decimals), Column(f"{title} rank", True)]
             cells.append([entry.scores[lead.name] if entry else None for entry in entries])
             cells.append([entry.rank_range_text if entry else None for entry in entries])
-    notes = ["A range holds the ranks that the tests allow in that domain.", *board.notes]
+    notes = ["A rank range shows a system's possible ranks in that domain.", *board.notes]
     notes.append(f"{lead.heading}: {board.signatures[lead.name]}")
     rows = list(zip(*cells, strict=True))
     return Table(columns, rows, notes, f"{lead.title} by domain") if len(columns) > 3 else None

@@ -11,7 +11,6 @@ from mtkit.metrics.significance import shared_ranks
 from ..formats.display.table import Cell, Column, Table
 from ..task import Task
 from ..task.metrics import RankedMetric, ranked_metric
-from ..task.rules import HUMAN
 from ..task.teams import ORGANIZER, Caller, name_key
 from .standings import Standings, standings
 
@@ -138,6 +137,5 @@ def _common_metric(
         return lead, [f"The tracks are ranked by different metrics, so {order}"]
     if not lacking:
         return lead, [f"The tracks' human scores are on different scales, so {order}"]
-    awaited = "human" if wanted.name == HUMAN else wanted.title
-    note = f"Until there are {awaited} scores for {', '.join(lacking)} too, {order}"
+    note = f"There is no ranking by {wanted.phrase} in {', '.join(lacking)} yet, so {order}"
     return lead, [note] if lead != wanted and len(lacking) < len(tracks) else []

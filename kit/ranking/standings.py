@@ -1,34 +1,32 @@
 """A track's runs, ranked as far as the caller may see."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import groupby
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mtkit.metrics.derived import AutoRank
-from mtkit.metrics.registry import get_metric, metric_key
+from mtkit.metrics.registry import metric_key
 from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import Place
 
 from ..base.errors import one_of, some, unknown
 from ..formats.display.table import Cell, Column, Table
-from ..human.rounds import Round, counting_round
 from ..human.scores import human_origin
 from ..store.connection import reading
 from ..store.queue import Job, pending_json
 from ..store.runs import Run, select_runs
-from ..store.scores import Origin, select_scores, stored_statistics
+from ..store.scores import Origin
 from ..task import Task, Track, access
 from ..task.metrics import RankedMetric, place_columns, ranked_metric
-from ..task.rules import AUTORANK, HUMAN
-from ..task.scopes import domain_names, narrow, scope_of
+from ..task.rules import HUMAN
+from ..task.scopes import domain_names
 from ..task.scoring import TrackScorer, track_jobs
 from ..task.teams import ORGANIZER, Caller, name_key
+from .notes import doubt_notes, scope_notes, waiting_notes
 from .places import tested
+from .scores import Scores
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,11 @@ class Standings:
 
     @property
     def test(self) -> str:
-        if self.metric == HUMAN:
-            return "Wilcoxon signed-rank test"
-        return f"paired bootstrap by {self.scope.unit}".removesuffix(" by segment")
+        return self.lead.test_name(self.scope)
+
+    @property
+    def has_human_scores(self) -> bool:
+        return HUMAN in self.signatures
 
     @property
     def lead(self) -> RankedMetric:
@@ -141,6 +141,8 @@ def standings(
         raise unknown("metric", asked, scoring.names)
     metrics = {name: ranked_metric(name, scoring) for name in scoring.names}
     visibility = access.score_visibility(task, track, caller, phase)
+    if domain and visibility == "partial":
+        visibility = "hidden"  # Scores on small pieces of the secret part would tell more about it.
     with reading(task) as database:
         runs = [
             run
@@ -151,77 +153,19 @@ def standings(
             and (run.constrained or not constrained_only)
         ]
     runs.sort(key=lambda run: name_key(run.team))
-    jobs = track_jobs(task, track, phase, runs)
-    pending = {run: list(group) for run, group in groupby(jobs, lambda job: job.run)}
-    # Domains would cut the secret part into small pieces, whose scores tell more about it.
-    visibility = "hidden" if domain and visibility == "partial" else visibility
-    if visibility == "hidden" or not runs:
+    jobs = groupby(track_jobs(task, track, phase, runs), lambda job: job.run)
+    pending = {run: list(group) for run, group in jobs}
+    entries = [Entry(run, {}, pending.get(run, ())) for run in runs]
+    listed = Standings(track, phase, asked, visibility, entries, metrics)
+    if runs and visibility == "hidden":
         subject = "Each domain's scores" if domain else "Scores"
-        notes = [f"{subject} are hidden until the organizers publish them."] if runs else []
-        entries = [Entry(run, {}, pending.get(run, ())) for run in runs]
-        return Standings(track, phase, asked, visibility, entries, metrics, notes=notes)
+        return replace(listed, notes=[f"{subject} are hidden until the organizers publish them."])
+    return _ranked(task, listed, caller, domain) if runs else listed
 
-    scorer, partial = TrackScorer.of(task, track, phase), visibility == "partial"
-    domains = [] if partial else domain_names(scorer.test.layout)
-    domain = domain and one_of("domain", domain, domains)
-    scope = scorer.scope(partial=partial, domain=domain)
-    human = visible_human_scores(task, track, caller) if phase == "test" else []
-    human_scope = scope
-    if human and (round := counting_round(task, track)):
-        metrics[HUMAN] = replace(metrics[HUMAN], decimals=round.decimals)
-        human_scope = _human_scope(round, scorer, domain)
-    human = human if human_scope.parts or not domain else []
-    fitting = [run for run in runs if run.set_aside is None]
-    with reading(task) as database:
-        scorer.complete_scores(database, fitting)
-        computed = scorer.origins(database, fitting)
-        counted = scorer.scores_in(scope, database, fitting, computed)
-        rated = select_scores(database, primary := [run for run in runs if run.primary], human)
-        for origin in human if human_scope.label else ():
-            narrow(database, primary, rated, origin, scoring, human_scope)
-    scores = {run: counted.get(run.id, {}) | rated.get(run.id, {}) for run in runs}
-    origins = {each.metric: each for each in [*computed, *human]}
-    signatures = {each.metric: each.signature + scope.label for each in computed}
-    signatures |= {each.metric: each.signature + human_scope.label for each in human}
-    if AUTORANK in metrics:
-        metrics[AUTORANK] = autorank = _add_autorank(task, metrics, scores)
-        if origins.keys() >= set(autorank.stored):
-            signatures[AUTORANK] = f"{AUTORANK}|metrics:{','.join(autorank.stored)}{scope.label}"
 
-    notes = [note for origin in origins.values() for note in origin.notes]
-    if partial:
-        notes.append(
-            f"Scores in {track.name} are on {len(scorer.part):,} segments, a part of the test set."
-        )
-    if scope.label:
-        mean = "Each automatic score is the mean of its scores in the domains."
-        notes.append(f"Scores are on the domain “{domain}” alone." if domain else mean)
-    lead = metrics[asked]
-    if absent := [metrics[name].title for name in lead.stored if name not in origins]:
-        lead, awaited = (
-            metrics[scoring.automatic_metric],
-            "human" if asked == HUMAN else some(absent),
-        )
-        notes.append(f"Until there are {awaited} scores, the order is by {lead.title}.")
-    notes += _waiting_notes(lead, metrics, scores, jobs)
-
-    sign = lead.sign
-    runs.sort(key=lambda run: (run.late, -sign * scores[run].get(lead.name, -sign * np.inf)))
-    # A doubt is of the whole test set, and can tell of the references' lengths.
-    for origin in computed if not partial and not domain else ():
-        if origin.metric in scoring.slow_metrics:
-            having = [run for run in runs if run.primary and origin.metric in scores[run]]
-            notes += _doubt_notes(task, having, origin)
-    ranked = tuple(run for run in runs if run.primary and lead.name in scores[run])
-    scope = human_scope if lead.name == HUMAN else scope
-    stored = tuple(origins[name] for name in lead.stored)
-    found, p_values = tested(task.folder.resolve(), ranked, lead, stored, scope)
-    entries = [
-        Entry(run, scores[run], pending.get(run, ()), **vars(found.get(run.id, Place())))
-        for run in runs
-    ]
-    shown = signatures, p_values, notes, scope, domains, domain
-    return Standings(track, phase, lead.name, visibility, entries, metrics, *shown)
+def human_standings(task: Task, board: Standings, caller: Caller) -> Standings | None:
+    """The board's track as people ranked it, if the board has their scores."""
+    return standings(task, board.track, caller, metric=HUMAN) if board.has_human_scores else None
 
 
 def visible_domains(task: Task, track: Track, caller: Caller) -> list[str]:
@@ -229,70 +173,52 @@ def visible_domains(task: Task, track: Track, caller: Caller) -> list[str]:
     return domain_names(track.source_text("test").layout) if is_open else []
 
 
-def _human_scope(round: Round, scorer: TrackScorer, domain: str | None) -> Scope:
-    """It has no parts if the round does not know which lines it rated."""
-    if not round.lines:
-        return Scope.of([])
-    return scope_of(scorer.test.layout, scorer.rules, domain=domain, lines=round.lines)
-
-
-def _add_autorank(
-    task: Task, metrics: dict[str, RankedMetric], scores: dict[Run, dict[str, float]]
-) -> RankedMetric:
-    """Fit it to the primary runs, and give it to every run that has all its metrics."""
-    names = metrics[AUTORANK].stored
-    whole = {run: [got[n] for n in names] for run, got in scores.items() if got.keys() >= {*names}}
-    if not (primary := [run for run in whole if run.primary or run.phase == "dev"]):
-        return metrics[AUTORANK]
-    measure = AutoRank.fit(
-        [each for name in names if (each := metrics[name].measure)],
-        [stored_statistics(task, primary[:1], name)[0].shape[1] for name in names],
-        np.array([whole[run] for run in primary]),
-    )
-    for run, row in whole.items():
-        scores[run][AUTORANK] = float(measure.combine(row))
-    return replace(metrics[AUTORANK], measure=measure)
-
-
-def _doubt_notes(task: Task, runs: Sequence[Run], origin: Origin) -> list[str]:
-    """What a metric warns of, such as text that was too long for its model, in the first run."""
-    doubts = {run.team: each for run in runs if (each := _doubts(task.folder, run, origin))}
-    teams = list(doubts)
-    others = f" It warns of other runs too: {some(teams[1:])}." if teams[1:] else ""
-    return [f"In {runs[0].track}, for {team}: {doubts[team]}{others}" for team in teams[:1]]
-
-
-@lru_cache(maxsize=2**14)
-def _doubts(folder: Path, run: Run, origin: Origin) -> str:
-    metric = get_metric(origin.metric)
-    [statistics] = stored_statistics(Task.open(folder), [run], origin)
-    details = metric.details(statistics.sum(axis=0))
-    return " ".join(metric.doubts({name: float(each) for name, each in details.items()}))
-
-
-def _waiting_notes(
-    lead: RankedMetric,
-    metrics: dict[str, RankedMetric],
-    scores: dict[Run, dict[str, float]],
-    jobs: Sequence[Job],
-) -> Iterator[str]:
-    for name in lead.stored if lead.name != HUMAN else ():
-        if teams := [run.team for run in scores if run.primary and name not in scores[run]]:
-            yield f"Not ranked yet, as there is no {metrics[name].title} score: {some(teams)}."
-    total = sum(run.counts for run in scores)
-    for name in dict.fromkeys(job.metric for job in jobs):
-        own = [job for job in jobs if job.metric == name]
-        done = (total - len(own) + sum(job.progress or 0 for job in own)) / total
-        failed = sum(job.state == "failed" for job in own)
-        yield (
-            f"{metrics[name].title} is pending for {len(own):,} of {total:,} runs in "
-            f"{own[0].run.track} ({int(100 * done)}% done)."
-            + (f" It failed for {failed:,}, and the organizers can see why." if failed else "")
-        )
-
-
 def visible_human_scores(task: Task, track: Track, caller: Caller) -> list[Origin]:
     """Participants see human scores only once the track is published, even if others are live."""
     may_see = caller.is_organizer or access.scores_published(task, track)
     origin = human_origin(task, track) if may_see else None
     return [origin] if origin else []
+
+
+def _ranked(task: Task, listed: Standings, caller: Caller, domain: str | None) -> Standings:
+    """Add scores and places to a list of entries that has none."""
+    track, partial = listed.track, listed.visibility == "partial"
+    scorer = TrackScorer.of(task, track, listed.phase)
+    domains = [] if partial else domain_names(scorer.test.layout)
+    domain = domain and one_of("domain", domain, domains)
+    scope = scorer.scope(partial=partial, domain=domain)
+    scores = Scores(task, scorer, dict(listed.metrics), {each.run: {} for each in listed.entries})
+    scores.add_automatic(scope)
+    if listed.phase == "test":
+        scores.add_human(track, visible_human_scores(task, track, caller), domain)
+
+    notes = [note for origin in scores.origins.values() for note in origin.notes]
+    notes += scope_notes(track.name, partial and len(scorer.part), domain, bool(scope.label))
+    lead = scores.metrics[listed.metric]
+    if absent := [scores.metrics[n].phrase for n in lead.stored if n not in scores.origins]:
+        lead = scores.metrics[scorer.rules.automatic_metric]
+        notes.append(f"There is no ranking by {some(absent)} yet, so the order is by {lead.title}.")
+    notes += waiting_notes(lead, scores, [job for each in listed.entries for job in each.pending])
+    if not partial and not domain:  # These are of the whole test set, and tell of its references.
+        notes += doubt_notes(scores)
+
+    def position(entry: Entry) -> tuple[bool, float]:
+        return entry.run.late, -lead.sign * entry.scores.get(lead.name, -lead.sign * np.inf)
+
+    entries = [replace(each, scores=scores.by_run[each.run]) for each in listed.entries]
+    entries.sort(key=position)
+    ranked = tuple(each.run for each in entries if each.run.primary and lead.name in each.scores)
+    origins, scope = tuple(scores.origins[name] for name in lead.stored), scores.scopes[lead.name]
+    places, p_values = tested(task.folder.resolve(), ranked, lead, origins, scope)
+    return replace(
+        listed,
+        metric=lead.name,
+        entries=[replace(each, **vars(places.get(each.run.id, Place()))) for each in entries],
+        metrics=scores.metrics,
+        signatures=scores.signatures,
+        p_values=p_values,
+        notes=notes,
+        scope=scope,
+        domains=domains,
+        domain=domain,
+    )

@@ -10,7 +10,6 @@ from mtkit.metrics.significance import SIGNIFICANCE_LEVEL
 
 from ..formats.display.table import Cell, Column, Table
 from ..ranking.standings import Standings
-from ..task.rules import HUMAN
 from .html import macros
 
 
@@ -45,7 +44,7 @@ class Matrix:
             (significant * np.sign(differences) * metric.sign).astype(int),
             metric.decimals,
             f"{standings.test}, p < {SIGNIFICANCE_LEVEL}",
-            ranked_by(standings),
+            metric.phrase,
         )
 
     @property
@@ -71,10 +70,3 @@ class Matrix:
             [row + 1, name, *p_values[row]] for row, name in enumerate(self.names)
         ]
         return Table(columns, rows)
-
-
-def ranked_by(ranking: Standings) -> str:
-    """What a ranking goes by, for use in a sentence."""
-    if ranking.metric != HUMAN:
-        return ranking.lead.title
-    return f"{'simulated ' if 'simulated' in ranking.signatures[HUMAN] else ''}human score"

@@ -10,13 +10,12 @@ from ..formats.display.table import Table
 from ..human.results import human_results
 from ..ranking.domains import domain_table
 from ..ranking.results import results
-from ..ranking.standings import Standings, standings
+from ..ranking.standings import Standings, human_standings, standings
 from ..render import standings as charts
 from ..render.chart import COLOURS
 from ..render.html import counted, track_title
-from ..render.matrix import Matrix, ranked_by
+from ..render.matrix import Matrix
 from ..task import Task
-from ..task.rules import HUMAN
 from ..task.teams import ORGANIZER
 from .document import Document, Exhibit, Section
 from .overview import data_table, participation_table, systems_table, teams_table
@@ -90,14 +89,10 @@ def _track(task: Task, official: Standings) -> Section:
             track.name, heading, " ".join(["No run was ranked in this track.", *official.notes]), []
         )
     # Where people have rated the runs, both their ranking and the metric's are reported.
-    human = None
-    automatic = official
-    if official.metric == HUMAN:
-        human = official
+    human, automatic = human_standings(task, official, ORGANIZER), official
+    if not official.lead.measure:
         metric = task.rules.scoring_of(track.name).automatic_metric
         automatic = standings(task, track, metric=metric)
-    elif HUMAN in official.signatures:
-        human = standings(task, track, metric=HUMAN)
 
     table = official.table()
     ranking = _select(table, (*_RANKING_COLUMNS, official.lead.heading))
@@ -108,13 +103,13 @@ def _track(task: Task, official: Standings) -> Section:
     exhibits = [
         Exhibit(
             f"{track.name}-ranking",
-            f"{title}: the primary runs, ranked by {ranked_by(official)}. Every system above a "
+            f"{title}: the primary runs, ranked by {official.lead.phrase}. Every system above a "
             f"line beats every system below it ({Matrix.of(official).test}).",
             _select(replace(ranking, rows=primary, notes=[*official.notes, signature])),
         ),
         Exhibit(f"{track.name}-scores", f"{title}: all runs.", _select(table, every_metric)),
-        *_by_domain(task, automatic),
-        *_significance(automatic),
+        *_by_domain(task, automatic, track.name),
+        *_significance(automatic, track.name),
         *([_by_length(task, automatic)] if automatic.ranked else []),
     ]
     if human and human.ranked:
@@ -125,7 +120,7 @@ def _track(task: Task, official: Standings) -> Section:
 def _verdict(official: Standings) -> str:
     ranked = official.ranked
     top = [entry.run.team for entry in ranked if entry.cluster == 1]
-    text = f"The ranking by {ranked_by(official)} has {counted(len(ranked), 'system')}"
+    text = f"The ranking by {official.lead.phrase} has {counted(len(ranked), 'system')}"
     if len(top) == len(ranked):
         return f"{text}{', all in one cluster' if len(ranked) > 1 else ''}."
     text += f" in {counted(ranked[-1].cluster or 1, 'cluster')}."
@@ -134,16 +129,15 @@ def _verdict(official: Standings) -> str:
     return f"{text} The top cluster has {len(top)} systems, led by {top[0]}."
 
 
-def _significance(ranking: Standings) -> list[Exhibit]:
-    name = f"{ranking.track.name}{'-human' if ranking.metric == HUMAN else ''}"
-    title = f"{track_title(ranking.track)}: {ranked_by(ranking)}"
+def _significance(ranking: Standings, name: str) -> list[Exhibit]:
+    title = f"{track_title(ranking.track)}: {ranking.lead.phrase}"
     count = len(ranking.ranked)
     cut = f" Only the best {_MAX_DRAWN} are drawn." if count > _MAX_DRAWN else ""
     hollow = " Baselines are hollow." if any(e.run.baseline for e in ranking.ranked) else ""
     exhibits = [
         Exhibit(
             f"{name}-intervals",
-            f"{title} with its 95% interval. Dashed lines part the clusters.{hollow}{cut}",
+            f"{title} with its 95% interval. Dashed lines separate the clusters.{hollow}{cut}",
             charts.intervals(ranking, _MAX_DRAWN),
         )
     ]
@@ -162,11 +156,11 @@ def _significance(ranking: Standings) -> list[Exhibit]:
     return exhibits
 
 
-def _by_domain(task: Task, ranking: Standings) -> list[Exhibit]:
-    name = f"{ranking.track.name}{'-human' if ranking.metric == HUMAN else ''}-domains"
-    caption = f"{track_title(ranking.track)}: {ranked_by(ranking)} in each domain."
-    table = domain_table(task, ranking, ORGANIZER)
-    return [Exhibit(name, caption, table, len(table.columns) <= _MAX_COLUMNS)] if table else []
+def _by_domain(task: Task, ranking: Standings, name: str) -> list[Exhibit]:
+    caption = f"{track_title(ranking.track)}: {ranking.lead.phrase} in each domain."
+    if not (table := domain_table(task, ranking, ORGANIZER)):
+        return []
+    return [Exhibit(f"{name}-domains", caption, table, len(table.columns) <= _MAX_COLUMNS)]
 
 
 def _by_length(task: Task, ranking: Standings) -> Exhibit:
@@ -181,22 +175,18 @@ def _by_length(task: Task, ranking: Standings) -> Exhibit:
 
 def _human(task: Task, human: Standings, metric: str) -> list[Exhibit]:
     track, title = human.track, track_title(human.track)
-    rated = human_results(task, track)
+    name, rated = f"{track.name}-human", human_results(task, track)
     exhibits = [
-        Exhibit(
-            f"{track.name}-human-{key}",
-            f"{title}: {table.title.removeprefix(track.name).strip()}.",
-            table,
-        )
+        Exhibit(f"{name}-{key}", f"{title}: {table.title.removeprefix(track.name).strip()}.", table)
         for key, table in (rated.tables(anonymous=True) if rated else {}).items()
     ]
     against = human.metrics[metric].title
-    caption = f"{title}: {ranked_by(human)} against {against}. Numbers are human ranks."
+    caption = f"{title}: {human.lead.phrase} against {against}. Numbers are human ranks."
     return [
         *exhibits,
-        *_by_domain(task, human),
-        *_significance(human),
-        Exhibit(f"{track.name}-human-metric", caption, charts.agreement(human, metric, _MAX_DRAWN)),
+        *_by_domain(task, human, name),
+        *_significance(human, name),
+        Exhibit(f"{name}-metric", caption, charts.agreement(human, metric, _MAX_DRAWN)),
     ]
 
 

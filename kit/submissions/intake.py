@@ -7,13 +7,14 @@ import threading
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path, PurePath
 from typing import Any
 
 from ..base.errors import InputError, one_of
-from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, SuspectFile
+from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, StaleScores, SuspectFile
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
@@ -128,7 +129,7 @@ def check_file(
 ) -> tuple[Track, str, int]:
     """Check a file as the organizers will. Returns its track, its phase and its number of lines.
 
-    `remark` is told of each fault in a test suite, since those refuse nothing.
+    `remark` is told of each fault that does not refuse the file.
     """
     chosen, split = destination(Task.open(task), str(path), track, phase)
     upload = Upload(str(path), read_bytes(Path(path), MAX_UPLOAD_BYTES, unpack=False))
@@ -237,7 +238,7 @@ class _Entry:
         said = description.checked({name: getattr(upload, name) for name in DESCRIPTION_FIELDS})
         self.said = {name: text for name, text in said.items() if text}
         self.roles = named_roles(upload.name) if roles is None else roles
-        self.suite_remarks: list[str] = []
+        self.check_remarks: list[str] = []
 
     def team_runs(self, database: sqlite3.Connection) -> list[Run]:
         return team_runs(database, self.team, self.track.name, self.phase)
@@ -275,7 +276,7 @@ class _Entry:
 
     def score(self, current: TrackScorer) -> tuple[Verdict, list[StoredScore]]:
         verdict = check(self.upload, self.track, self.phase)
-        self.suite_remarks = verdict.remarks
+        self.check_remarks = verdict.remarks
         try:
             return verdict, current.score(verdict.lines, current.rules.quick_metrics)
         except InputError as error:
@@ -338,20 +339,21 @@ class _Entry:
             run = next(run for run in runs if run.id == run_id)
             origins = current.origins(database)
             scope = current.scope(partial=visibility == "partial")
-            stored = current.scores_in(scope, database, [run], origins)[run_id]
+            scores = {}
+            with suppress(StaleScores):  # A file that came again may have been scored long ago.
+                if visibility != "hidden":
+                    scores = current.scores_in(scope, database, [run], origins)[run_id]
             signatures = {each.metric: each.signature + scope.label for each in origins}
             pending = current.jobs(database, [run])
-        shown = visibility != "hidden" and stored.keys() >= set(current.rules.quick_metrics)
-        scores = {metric: stored[metric] for metric in signatures if shown and metric in stored}
         quota = Quota.after(runs, self.task.rules, self.phase, self.moment)
         return Receipt(
             run,
             duplicate,
             visibility,
-            scores,
+            {metric: scores[metric] for metric in signatures if metric in scores},
             signatures,
             quota,
-            self.remarks(run, duplicate) + self.suite_remarks,
+            self.remarks(run, duplicate) + self.check_remarks,
             pending,
         )
 

@@ -92,12 +92,13 @@ def update_versions(task: Task, track: Track, phase: str, scorer: TrackScorer) -
     """
     with _updates[track, phase]:
         with reading(task) as database:
-            stale = scorer.earlier_versions(database, select_runs(database, track.name, phase))
-        scores = {run: scorer.score(stored_segments(task, run), stale[run]) for run in stale}
-        if scores:
-            with writing(task) as database:
-                for run, each in scores.items():
-                    save_scores(database, run.id, each)
+            if not (stale := scorer.earlier_versions(database)):
+                return
+            runs = [run for run in select_runs(database, track.name, phase) if run.id in stale]
+        scores = [scorer.score(stored_segments(task, run), stale[run.id]) for run in runs]
+        with writing(task) as database:
+            for run, each in zip(runs, scores, strict=True):
+                save_scores(database, run.id, each)
 
 
 def _quick_scores(
@@ -136,22 +137,27 @@ def _slow_scores(
 ) -> tuple[list[Run], list[Job]]:
     """The runs that got a score, and the jobs that failed.
 
-    A server's worker may take jobs meanwhile, so this looks again each time, from the other end.
+    A server's worker may take jobs meanwhile, so this begins at the queue's other end, and looks
+    at each job again when its turn comes. A score by a new model puts the older ones in the queue.
     """
     tried: set[tuple[int, str]] = set()
     scored, failed = [], []
 
-    def untried() -> list[Job]:
+    def untried(runs: list[Run]) -> list[Job]:
         jobs = pending_jobs(task, runs, everything=everything)
-        return [job for job in jobs if (job.run.id, job.metric) not in tried]
+        return [job for job in reversed(jobs) if (job.run.id, job.metric) not in tried]
 
-    while jobs := untried():
-        job, done, total = jobs[-1], len(tried), len(tried) + len(jobs)
-        tried.add((job.run.id, job.metric))
-        if failure := work_on(task, job, lambda share: progress(done + share, total)):  # noqa: B023
-            failed.append(replace(job, failure=failure))
-        else:
-            scored.append(job.run)
+    while queue := untried(runs):
+        total = len(tried) + len(queue)
+        for job in queue:
+            if (job.metric, job.basis) not in {(n.metric, n.basis) for n in untried([job.run])}:
+                continue
+            done = len(tried)
+            tried.add((job.run.id, job.metric))
+            if failure := work_on(task, job, lambda share: progress(done + share, total)):  # noqa: B023
+                failed.append(replace(job, failure=failure))
+            else:
+                scored.append(job.run)
     return scored, failed
 
 
@@ -193,13 +199,13 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
         scorer = TrackScorer.of(task, each, "test")
         with reading(task) as database:
             stored = scorer.complete_scores(database, runs)
-            earlier = scorer.earlier_versions(database, runs)
+            earlier = scorer.earlier_versions(database)
         metrics += scorer.rules.metrics
         for run in runs:
             lines = scorer.test.scored_only(stored_segments(task, run))
             fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
             checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
-            if any(not check.passed and check.metric in earlier.get(run, ()) for check in checks):
+            if any(not each.passed and each.metric in earlier.get(run.id, ()) for each in checks):
                 raise InputError(
                     f"{each.name} was scored by an earlier mtkit, whose rules gave other scores. "
                     "Run `mtkit task rescore`, and then verify."

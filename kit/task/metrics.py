@@ -27,6 +27,11 @@ class RankedMetric:
     stored: tuple[str, ...]  # the metrics whose statistics, side by side, are this one's
     measure: Metric | None = None  # Human scores have none. AutoRank gets one from the runs.
     empty: float | None = None  # an empty file's score, for a metric in percent
+    wording: str = ""  # in a sentence, where the title would not do
+
+    @property
+    def phrase(self) -> str:
+        return self.wording or self.title
 
     @property
     def heading(self) -> str:
@@ -43,6 +48,11 @@ class RankedMetric:
             return compare_in(scope, statistics, self.measure)
         return compare_ratings(*_ratings(statistics, scope))
 
+    def test_name(self, scope: Scope) -> str:
+        if self.measure:
+            return f"paired bootstrap by {scope.unit}".removesuffix(" by segment")
+        return "Wilcoxon signed-rank test"
+
 
 def _ratings(statistics: Sequence[np.ndarray], scope: Scope) -> tuple[np.ndarray, np.ndarray]:
     """[runs, segments], and each segment's domain: its part, or else the round's own."""
@@ -55,7 +65,7 @@ def _ratings(statistics: Sequence[np.ndarray], scope: Scope) -> tuple[np.ndarray
 
 def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:
     if name == HUMAN:  # For each of the round's segments: its score or NaN, and its domain.
-        return RankedMetric(name, "Human", 1, 3, (name,))
+        return RankedMetric(name, "Human", 1, 3, (name,), wording="human score")
     if name == AUTORANK:
         return RankedMetric(name, AutoRank.title, -1, 2, scoring.ranking_metrics)
     title = scoring.imports.get(name)

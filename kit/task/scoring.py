@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -26,8 +27,6 @@ from . import Task, Track
 from .metrics import ranked_metric
 from .rules import Scoring
 from .scopes import narrow, scope_of
-
-_VERSIONS = re.compile(r"\|(alike|rules|revision):[^|]*")
 
 
 @dataclass(frozen=True)
@@ -106,33 +105,40 @@ class TrackScorer:
     def complete_scores(
         self, database: sqlite3.Connection, runs: Sequence[Run]
     ) -> dict[int, dict[str, float]]:
-        """Scores fit to be ranked together, or `StaleScores`. Slow and imported ones may lack.
-
-        So may those of a late run, which is never ranked.
-        """
+        """The scores on all segments, if they can be ranked together, or else `StaleScores`."""
         scores = select_scores(database, runs, self.origins(database, runs))
-        quick = set(self.rules.quick_metrics)
-        sources = {run.source_hash for run in runs if not scores[run.id]}
-        if not all(quick <= scores[run.id].keys() for run in runs if not run.late) or any(
-            difference(database, key, self.sources) for key in sources
-        ):
-            raise StaleScores(
-                f"The {runs[0].phase} set or the scoring rules of {runs[0].track} changed after "
-                "its runs were scored. The organizer must run `mtkit task rescore`."
-            )
+        self._require_complete(database, runs, scores)
         return scores
 
-    def earlier_versions(
-        self, database: sqlite3.Connection, runs: Sequence[Run]
-    ) -> dict[Run, list[str]]:
-        """For each run that has any, the quick metrics whose scores are stale only by version."""
-        valid, quick = self.valid_scores(database, runs), self.rules.quick_metrics
-        found = {}
-        for run in runs:
-            if run.set_aside is None and (lacking := [n for n in quick if n not in valid[run.id]]):
-                held = select_scores(database, [run], self.origins(database, [run]))[run.id]
-                found[run] = [metric for metric in lacking if metric in held]
-        return {run: metrics for run, metrics in found.items() if metrics}
+    def scores_in(
+        self,
+        scope: Scope,
+        database: sqlite3.Connection,
+        runs: Sequence[Run],
+        origins: Sequence[Origin],
+    ) -> dict[int, dict[str, float]]:
+        """`complete_scores` as they are shown. Computed ones on `part` are stored too."""
+        partial = not scope.label and len(scope.parts[0]) < len(scope.documents)
+        scores = select_scores(database, runs, origins, partial=partial)
+        self._require_complete(database, runs, scores)
+        for origin in origins:
+            if scope.label or (partial and origin.metric in self.rules.imports):
+                narrow(database, runs, scores, origin, self.rules, scope)
+        return scores
+
+    def earlier_versions(self, database: sqlite3.Connection) -> dict[int, list[str]]:
+        """By run id, the quick metrics whose scores are stale only by their version."""
+        today = {metric: self.signatures[metric] for metric in self.rules.quick_metrics}
+        found = defaultdict(list)
+        for run_id, metric, signature in database.execute(
+            "SELECT run_id, metric, signature FROM json_each(?) AS today CROSS JOIN scores "
+            "ON metric = today.key AND signature != today.value "
+            "WHERE basis IN (SELECT value FROM json_each(?))",
+            (json.dumps(today), json.dumps(self._bases(database))),
+        ):
+            if _without_version(signature) == _without_version(today[metric]):
+                found[run_id].append(metric)
+        return dict(found)
 
     def jobs(
         self, database: sqlite3.Connection, runs: Iterable[Run], *, everything: bool = False
@@ -159,19 +165,21 @@ class TrackScorer:
         of mtkit leaves a finished task's results as they were. A slow one is in its latest stored
         version until it has scores in today's: its model may be on another machine.
         """
-        earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
-        bases = (self.basis, *(self._basis(json.loads(each)) for (each,) in earlier))
+        bases = self._bases(database)
         query = "SELECT signature FROM scores WHERE run_id = ?"
         like = [run for run in like if not run.late]
         first = [each for run in like[:1] for (each,) in database.execute(query, (run.id,))]
-        query = "SELECT signature FROM scores WHERE metric = ? AND basis = ? ORDER BY run_id"
+        query = (
+            "SELECT signature FROM scores WHERE metric = ? AND basis = ? "
+            "GROUP BY signature ORDER BY min(run_id)"
+        )
         origins, slow = [], self.rules.slow_metrics
         for metric, today in self.signatures.items():
             stored = first
             if metric in slow:
-                stored = [each for (each,) in database.execute(query, (metric, bases[0]))]
-            versions = {_VERSIONS.sub("", each): each for each in dict.fromkeys(stored)}
-            signature = today if today in stored else versions.get(_VERSIONS.sub("", today), today)
+                stored = [each for (each,) in database.execute(query, (metric, self.basis))]
+            versions = {_without_version(each): each for each in stored}
+            signature = today if today in stored else versions.get(_without_version(today), today)
             origins.append(Origin(metric, signature, bases))
         query = "SELECT DISTINCT basis FROM scores WHERE metric = ? AND basis LIKE ? ORDER BY basis"
         for metric in self.rules.imports:
@@ -180,20 +188,24 @@ class TrackScorer:
                 origins.append(Origin(metric, _imported_signature(metric), found))
         return origins
 
-    def scores_in(
-        self,
-        scope: Scope,
-        database: sqlite3.Connection,
-        runs: Sequence[Run],
-        origins: Sequence[Origin],
-    ) -> dict[int, dict[str, float]]:
-        """As they are shown. Those on all segments are stored, and computed ones on `part`."""
-        partial = not scope.label and len(scope.parts[0]) < len(scope.documents)
-        scores = select_scores(database, runs, origins, partial=partial)
-        for origin in origins:
-            if scope.label or (partial and origin.metric in self.rules.imports):
-                narrow(database, runs, scores, origin, self.rules, scope)
-        return scores
+    def _require_complete(
+        self, database: sqlite3.Connection, runs: Sequence[Run], scores: dict[int, dict[str, float]]
+    ) -> None:
+        """Slow and imported scores may be missing. So may a late run's, as it is never ranked."""
+        quick = set(self.rules.quick_metrics)
+        sources = {run.source_hash for run in runs if not scores[run.id]}
+        if not all(quick <= scores[run.id].keys() for run in runs if not run.late) or any(
+            difference(database, key, self.sources) for key in sources
+        ):
+            raise StaleScores(
+                f"The {runs[0].phase} set or the scoring rules of {runs[0].track} changed after "
+                "its runs were scored. The organizer must run `mtkit task rescore`."
+            )
+
+    def _bases(self, database: sqlite3.Connection) -> tuple[str, ...]:
+        """Today's basis, and what format 1 would have made of the same test set."""
+        earlier = database.execute("SELECT DISTINCT signatures FROM format_1_bases")
+        return self.basis, *(self._basis(json.loads(each)) for (each,) in earlier)
 
     def _partial(self, metric: str, statistics: np.ndarray) -> float:
         measure = ranked_metric(metric, self.rules).measure
@@ -224,6 +236,10 @@ def track_jobs(
     scorer = TrackScorer.of(task, track, phase)
     with reading(task) as database:
         return scorer.jobs(database, runs, everything=everything)
+
+
+def _without_version(signature: str) -> str:
+    return re.sub(r"\|(alike|rules|revision):[^|]*", "", signature)
 
 
 def _imported_signature(metric: str) -> str:

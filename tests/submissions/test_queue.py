@@ -20,7 +20,7 @@ from mtkit.report.export import export
 from mtkit.report.findings import findings
 from mtkit.store.connection import writing
 from mtkit.store.queue import MAX_CRASHES, release_attempts, save_attempt
-from mtkit.submissions.queue import pending_jobs
+from mtkit.submissions.queue import pending_jobs, work_on
 from mtkit.task import access
 from mtkit.task.scoring import _scorer
 from mtkit.task.teams import ORGANIZER, add_token
@@ -140,6 +140,18 @@ def test_a_failure_is_reported_and_other_scores_stay(contest, plug_in, cli, tmp_
     assert board(contest).entries[0].marks == ["Slow failed"]
     (plug_in / "fail").unlink()
     assert not mtkit.rescore(contest.folder).pending
+
+
+def test_rescoring_skips_a_job_that_a_worker_did_meanwhile(contest, plug_in, monkeypatch):
+    runs = [contest.enter(team, 0.3).run for team in ("heron", "ibis", "crane")]
+
+    def beside_a_worker(task, job, progress):
+        work_on(task, pending_jobs(task)[0])
+        return work_on(task, job, progress)
+
+    monkeypatch.setattr("mtkit.submissions.rescoring.work_on", beside_a_worker)
+    rescoring = mtkit.rescore(contest.task)
+    assert (rescoring.rescored, rescoring.pending) == ([runs[2], runs[1]], [])
 
 
 def test_a_job_that_keeps_crashing_the_worker_fails(contest, plug_in):

@@ -15,6 +15,7 @@ from mtkit.ranking.standings import standings
 from mtkit.store.connection import reading, store_path, writing
 from mtkit.submissions.choices import restore
 from mtkit.task import access
+from mtkit.task.scoring import TrackScorer
 from mtkit.task.teams import ORGANIZER
 
 
@@ -82,6 +83,17 @@ def test_scores_of_an_earlier_version_are_ranked_until_a_new_run_has_them_redone
         database.execute("UPDATE scores SET signature = signature || '0' WHERE run_id = 1")
     with pytest.raises(StaleScores):
         entries(contest)
+
+
+def test_only_a_change_of_version_is_redone_by_a_new_run(contest):
+    contest.enter("heron", 0.3)
+    contest.enter("heron", 0.3, track="en-bn")
+    with writing(contest.task) as database:
+        older = "UPDATE scores SET signature = replace(signature, 'rules:', 'rules:0.')"
+        database.execute(f"{older} WHERE metric IN ('bleu', 'ter')")
+        database.execute("UPDATE scores SET signature = signature || '|a:b' WHERE metric = 'ter'")
+        scorer = TrackScorer.of(contest.task, contest.track, "test")
+        assert scorer.earlier_versions(database) == {1: ["bleu"]}
 
 
 def test_a_late_run_leaves_published_scores_of_an_earlier_version_alone(contest):

@@ -9,12 +9,12 @@ from ...formats.text import decode, join_lines, read_bytes
 from ...human.results import human_results
 from ...ranking.domains import domain_table
 from ...ranking.results import Results, results
-from ...ranking.standings import Standings, standings
+from ...ranking.standings import Standings, human_standings
 from ...render.html import render, track_title
-from ...render.matrix import Matrix, ranked_by
+from ...render.matrix import Matrix
 from ...render.standings import overall_table, ranking_footer, ranking_table
 from ...task import Task, access
-from ...task.rules import HUMAN, PHASES
+from ...task.rules import PHASES
 from ...task.teams import PUBLIC
 from ..folder import write_folder
 from ..runs import systems_of
@@ -91,18 +91,17 @@ def _phases(task: Task) -> Table:
 
 def _track_values(task: Task, official: Standings) -> dict[str, Any]:
     unofficial, card, boards = {}, official.track.card_path, [official]
-    if official.metric != HUMAN and HUMAN in official.signatures:
-        rated = standings(task, official.track, PUBLIC, metric=HUMAN)
-        rated = replace(rated, signatures={HUMAN: rated.signatures[HUMAN]})
-        if rated.ranked:
-            boards.append(rated)
-            unofficial[ranked_by(rated)] = ranking_table(rated, rated.ranked, task.rules)
-    human = human_results(task, official.track) if HUMAN in official.signatures else None
+    rated = human_standings(task, official, PUBLIC)
+    if rated and rated.ranked and rated.metric != official.metric:
+        rated = replace(rated, signatures={rated.metric: rated.signatures[rated.metric]})
+        boards.append(rated)
+        unofficial[rated.lead.phrase] = ranking_table(rated, rated.ranked, task.rules)
+    human = rated and human_results(task, official.track)
     # The page has the card's title already, and its sections belong under the page's own.
     text = decode(read_bytes(card), str(card)) if card.is_file() else ""
     body = text.partition("\n")[2] if text.startswith("# ") else text
     return {
-        "ranked_by": official.ranked and ranked_by(official),
+        "ranked_by": official.ranked and official.lead.phrase,
         "table": ranking_table(official, official.entries, task.rules),
         "footer": ranking_footer(official, _DOWNLOADS),
         "unofficial": unofficial,
