@@ -16,6 +16,7 @@ from .teams import (
     clean_name,
     ensure_team,
     find_team,
+    former_names,
     has_applied,
     insert_token,
     name_key,
@@ -47,7 +48,10 @@ def why_closed(task: Task) -> str | None:
 
 
 def sign_up(task: Task, name: str, email: str) -> SignUp:
-    """For anyone. A name that is in use is refused even without a token, since it owns runs."""
+    """For anyone. A team's name is refused even if it has no token, since it owns runs.
+
+    So is a former name: the organizer's files may still use it for that team's runs.
+    """
     if reason := why_closed(task):
         raise PhaseClosed(reason)
     try:
@@ -58,7 +62,8 @@ def sign_up(task: Task, name: str, email: str) -> SignUp:
         raise Refusal("Give one email address, like team@example.org.")
     made = SignUp(name, new_token(), task.rules.registration == "open")
     with writing(task) as database:
-        if is_taken(database, name) or name_key(name) in map(name_key, MODELS):
+        reserved = {*map(name_key, MODELS), *former_names(task)}
+        if is_taken(database, name) or name_key(name) in reserved:
             raise NameTaken(
                 f"The name '{name}' is taken. Choose another. If it is your team's and you have "
                 f"no token, ask {task.rules.organizers}."

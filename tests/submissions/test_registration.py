@@ -110,7 +110,9 @@ def test_old_files_and_lists_still_find_a_renamed_team(contest, cli, tmp_path):
         rename(contest.task, ORGANIZER, name, new_name)
     contest.enter("heron", 0.3)
     assert [(each.name, each.runs) for each in members(contest.task, ORGANIZER)] == [("Egret", 2)]
-    register(contest, "Heron", "open")  # An old name is free, and is then its new owner's.
+    with pytest.raises(InputError, match="is taken"):  # A stranger would be given Egret's runs.
+        register(contest, "Heron", "open")
+    cli("team", "add", contest.folder, "Heron")
     assert contest.enter("heron", 0.4).run.team == "Heron"
 
 
