@@ -197,15 +197,18 @@ def import_scores(
     lower_is_better: Annotated[
         bool | None, Option("--lower-is-better", help="The scores count errors, as MetricX's do.")
     ] = None,
+    primary: Annotated[
+        bool, Option("--primary", help="Where a team has several runs, its primary one was scored.")
+    ] = False,
 ) -> None:
     """Give the test runs segment scores from elsewhere, such as MetricX, XCOMET or an LLM judge.
 
-    A system is a team, for its primary run, or "run 7". Lines count from 1.
+    A system is a team's name, or "run 7". Lines count from 1.
 
     mtkit task import-scores mytask metricx.tsv --track bn-en --metric MetricX --lower-is-better
     """
     options: dict[str, Any] = {"metric": metric, "lower_is_better": lower_is_better}
-    print(mtkit.import_scores(folder, files, track=track, **options))
+    print(mtkit.import_scores(folder, files, track=track, primary=primary, **options))
 
 
 @app.command()

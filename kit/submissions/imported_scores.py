@@ -51,11 +51,13 @@ def import_scores(
     track: str | None = None,
     metric: str | None = None,
     lower_is_better: bool | None = None,
+    primary: bool = False,
 ) -> ImportedScores:
     """Store the scores of all the files, or of none, and list their metrics in the task's rules.
 
     `metric` names the scores of a file that names none, and else picks one of its metrics. A system
-    is a team, for its primary run, or `run N`. Importing again replaces a run's scores.
+    is a team or `run N`. `primary` confirms that, of a team's several runs, the primary one was
+    scored. Importing again replaces a run's scores.
     """
     paths = [Path(files)] if isinstance(files, Path | str) else list(map(Path, files))
     with Task.open(task).locked() as task:
@@ -69,7 +71,9 @@ def import_scores(
                 f"The files have several metrics: {some(titles.values())}. "
                 "Use `metric=` to name the one for which lower is better."
             )
-        scores = [each for key in found for each in _stored(task, key, found[key], remarks)]
+        scores = [
+            each for key in found for each in _stored(task, key, found[key], primary, remarks)
+        ]
         if not scores:
             raise InputError(" ".join(["No run got a score.", *remarks, "Check the files."]))
         listed = dict(task.rules.scoring.imported)
@@ -127,7 +131,7 @@ def _track(task: Task, chosen: str | None, pair: str) -> Track | None:
 
 
 def _stored(
-    task: Task, track: Track, given: _Scores, remarks: list[str]
+    task: Task, track: Track, given: _Scores, primary: bool, remarks: list[str]
 ) -> list[tuple[Run, StoredScore]]:
     scorer = TrackScorer.of(task, track, "test")
     with reading(task) as database:
@@ -158,10 +162,18 @@ def _stored(
     for (metric, run), each in rows.items():
         scores = _in_order(each, scorer.test.layout, lines)
         nulls += int(np.isnan(scores).sum())
-        if not np.isnan(scores).all():
-            stored.append((run, score := scorer.imported(metric, run, scores)))
-            if name_key(each[0].system) in teams:
-                _require_own(run, score, each[0], every, held)
+        if np.isnan(scores).all():
+            continue
+        stored.append((run, score := scorer.imported(metric, run, scores)))
+        if name_key(each[0].system) in teams and held[run.id].get(metric) != score.score:
+            others = {
+                other.id: held[other.id].get(metric) == score.score
+                for other in every
+                if other.team_id == run.team_id
+                and not other.set_aside
+                and (metric, other) not in rows
+            }
+            _require_no_other(run, others, primary, each[0].place)
     if unranked:
         remarks.append(f"{track.name}: skipped teams with no ranked run: {some(sorted(unranked))}.")
     if nulls:
@@ -169,23 +181,21 @@ def _stored(
     return stored
 
 
-def _require_own(
-    run: Run,
-    score: StoredScore,
-    row: SegmentScore,
-    runs: list[Run],
-    held: dict[int, dict[str, float]],
-) -> None:
-    """A file that names teams goes out of date when a team's primary run changes."""
-    same = [
-        each.id
-        for each in runs
-        if each.team_id == run.team_id and held[each.id].get(score.metric) == score.score
-    ]
-    if same and run.id not in same:
+def _require_no_other(run: Run, others: dict[int, bool], primary: bool, place: str) -> None:
+    """A team's name does not say which of its runs was scored, and the primary one can change.
+
+    `others` tells, for each of its runs that the files do not name, if it has these very scores.
+    """
+    if same := [number for number, has_them in others.items() if has_them]:
         raise InputError(
-            f"{row.place}: these are the scores of run {same[0]}, but the primary run of "
+            f"{place}: these are the scores of run {same[0]}, but the primary run of "
             f"{run.team} is now {run.id}. Score that one, or name the system 'run {same[0]}'."
+        )
+    if others and not primary:
+        raise InputError(
+            f"{place}: which run of {run.team} was scored? It has runs "
+            f"{some(sorted([run.id, *others]))} in {run.track}. Name the system like "
+            f"'run {run.id}', or add `primary=True` if you scored the runs that are primary now."
         )
 
 

@@ -216,7 +216,16 @@ def test_an_old_file_does_not_score_a_teams_new_run(contest, rows):
     add(contest, rows)
     contest.enter("ibis", 0.9)
     with pytest.raises(InputError, match="scores of run 2, but the primary run of ibis is now 4"):
-        add(contest, rows)
+        add(contest, rows, primary=True)
+
+
+def test_of_a_teams_several_runs_the_scored_one_is_asked_for(contest, rows, cli):
+    contest.enter("ibis", 0.9)
+    arguments = "task", "import-scores", contest.folder, table(contest, rows), "--track=bn-en"
+    asked = cli(*arguments, "--metric=MetricX", fails=True).stderr
+    assert "line 62: which run of ibis" in asked and "--primary" in asked
+    assert "MetricX scores of 3 runs" in cli(*arguments, "--metric=MetricX", "--primary").stdout
+    assert [run.id for run in add(contest, rows).runs["bn-en", "MetricX"]] == [1, 4, 3]
 
 
 def test_intervals_follow_scores_that_change_hands(contest, rows):
