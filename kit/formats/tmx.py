@@ -11,6 +11,7 @@ from .wmt import MAX_DEPTH, xml_parser
 
 # These hold the formatting codes of the document that was translated.
 _CODES = frozenset({"bpt", "ept", "it", "ph", "ut"})
+_LANGUAGE = re.compile(rb"""<tuv[^<]*?\s(?:xml:)?lang\s*+=\s*+["']([^"'<]*+)""")
 _CHUNK_BYTES = 2**20
 
 
@@ -21,12 +22,13 @@ def is_tmx(data: bytes) -> bool:
 
 
 def reading(name: str, data: bytes) -> Callable[[], Rows]:
-    languages: dict[str, None] = {}
-    for _, texts in _units(name, data):
-        languages.update(dict.fromkeys(texts))
+    """The header needs every language. Searching for them is much faster than a second parse."""
+    languages: dict[bytes, None] = {}
+    for match in _LANGUAGE.finditer(data.replace(b"\0", b"")):
+        languages[match[1].lower()] = None
         if len(languages) > MAX_COLUMNS:
             raise over_limit(name, f"{MAX_COLUMNS:,} languages")
-    return partial(_rows, name, data, list(languages))
+    return partial(_rows, name, data, [tag.decode(errors="replace") for tag in languages])
 
 
 def _rows(name: str, data: bytes, languages: list[str]) -> Rows:
