@@ -50,7 +50,7 @@ def preparation(language: str | None, script: str | None) -> Step:
     """The normalizer and tokenizer for a target language other than English."""
     if language is None:
         raise InputError(
-            "The indictrans2 recipe depends on the target language. Name it, as in '-l en-bn'."
+            "The indictrans2 recipe needs the target language. Name it, as in `language=en-bn`."
         )
     code = _LIBRARY_CODES.get(f"{language}_{script}") or _LIBRARY_CODES.get(language)
     if code is None:

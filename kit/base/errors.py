@@ -35,13 +35,16 @@ def over_limit(place: str, limit: str, fix: str = "Check that it is the right fi
     return InputError(f"{place}: more than the limit of {limit}. {fix}")
 
 
-def unknown(kind: str, name: str, choices: Iterable[str]) -> InputError:
-    """The error for a name that is not one of `choices`, suggesting the nearest."""
+def unknown(kind: str, name: str, choices: Iterable[str], fix: str = "") -> InputError:
+    """The error for a name that is not one of `choices`, suggesting the nearest.
+
+    It lists the choices, unless there is a `fix` to say instead.
+    """
     choices = list(choices)
     nearest = get_close_matches(name.lower(), choices, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
     listing = f"Choose from: {', '.join(choices)}." if choices else "There are none yet."
-    return InputError(f"Unknown {kind} '{name}'.{hint} {listing}")
+    return InputError(f"Unknown {kind} '{name}'.{hint} {fix or listing}")
 
 
 def some(names: Iterable[object], limit: int = 10) -> str:

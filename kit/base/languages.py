@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -29,6 +30,7 @@ _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}
 _SCRIPT_PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
 # A language, then perhaps a script and a region: bn, ben_Beng, hi_IN, zh-Hant-TW.
 _TAG = re.compile(r"([a-z]{2,3})(?:[_-]([a-z]{4}))?(?:(?:_|-(?=\d))([a-z]{2}|\d{3}))?")
+_FINAL_TAG = re.compile(r"([A-Za-z]+)((?:[_-](?:[A-Z][a-z]{3}|latn))?(?:[_-][A-Z]{2})?)\Z")
 _PAIR_SEPARATOR = re.compile(r"(?i)\s*(?:-to-|\sto\s|->|→|[-–—/:])\s*|(?<=[a-z])2(?=[a-z])")
 
 
@@ -94,8 +96,8 @@ def language_code(language: str) -> str:
     if codes:
         choices = ", ".join(f"{code} for {_iso_names()[code]}" for code in codes)
         raise InputError(f"Several languages are called '{language}'. Give a code: {choices}.")
-    hint = str(unknown("language", language, _codes_by_name())).partition(" Choose from")[0]
-    raise InputError(f"{hint} Give an ISO 639 code such as 'bn', or an English name.")
+    fix = "Give an ISO 639 code such as 'bn', or an English name."
+    raise unknown("language", language, _codes_by_name(), fix)
 
 
 def _variety_code(language: str) -> str:
@@ -138,6 +140,22 @@ def names_language(text: str, language: str) -> bool:
         and len(regions) < 2
         and _variety_code(text) == _variety_code(language)
     )
+
+
+def final_tag(text: str, languages: Sequence[str]) -> tuple[str, str]:
+    """The code, and the script or region, that end a text like `sentence_ben_Beng` or `pt-BR`.
+
+    Both are empty unless the code is of one of the languages. A pair, like `bn_EN`, is no such tag.
+    """
+
+    def is_language(name: str) -> bool:
+        return any(each and names_language(name, each) for each in languages)
+
+    code, variety = tag.groups() if (tag := _FINAL_TAG.search(text)) else ("", "")
+    if not variety or not is_language(code):
+        return "", ""
+    ending = variety[1:].lower()
+    return ("", "") if ending != code and is_language(ending) else (code, variety)
 
 
 def language_name(language: str) -> str:

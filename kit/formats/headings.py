@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..base.languages import names_language
+from ..base.languages import final_tag, names_language
 from .documents import Role, may_be
 
 _SEGMENT_IDS = ("seg_id", "segment id", "sent_id", "sentence id", "line", "index")
@@ -28,8 +28,6 @@ _LONG_WORDS = sorted(
 )
 _RUN_TOGETHER = re.compile(f"({'|'.join(_LONG_WORDS)})")
 _NUMBERED = re.compile(r"\d|(?<=[a-z])[A-D]$|[\W_][a-dA-D]$")
-# A code with a script, a region or both, as in `sentence_ben_Beng` and `pt-BR`.
-_VARIETY = re.compile(r"([A-Za-z]+)((?:[_-](?:[A-Z][a-z]{3}|latn))?(?:[_-][A-Z]{2})?)$")
 _MAX_CHARACTERS = 40
 
 
@@ -47,14 +45,11 @@ def meaning(name: str, languages: tuple[str, ...]) -> Meaning | None:
     if len(name) > _MAX_CHARACTERS:
         return None
     is_numbered = bool(_NUMBERED.search(name))
-    tag = _VARIETY.search(name)
-    if tag and tag[2] and any(each and names_language(tag[1], each) for each in languages):
-        ending = tag[2][1:].lower()
-        is_language = any(each and names_language(ending, each) for each in languages)
-        if ending not in (*_ROLES, *_FILLERS, "id") and not (is_language and ending != tag[1]):
-            # `pt_BR` heads no column of a track into `pt_PT`, nor `sr_Latn` of one into Cyrillic.
-            languages = tuple(each if may_be(tag[0], each) else "" for each in languages)
-            name = name[: tag.end(1)]
+    code, variety = final_tag(name, languages)
+    if variety and variety[1:].lower() not in (*_ROLES, *_FILLERS, "id"):
+        # `pt_BR` heads no column of a track into `pt_PT`, nor `sr_Latn` of one into Cyrillic.
+        languages = tuple(each if may_be(code + variety, each) else "" for each in languages)
+        name = name.removesuffix(variety)
     name = name.lower()
     words = set(re.findall(r"[^\W\d_]+", _RUN_TOGETHER.sub(r" \1 ", name))) - _FILLERS
     source, target = (

@@ -47,12 +47,7 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
         )
         for label, text in texts:
             dataset.add(label, (id, segment), text, line)
-        collection = str(entry.get("collection_id") or "")
-        domain = str(entry.get("domain") or (id.split("_#_")[1] if stated_pair(id) else ""))
-        attributes = {"domain": domain} if domain else {}
-        if collection.lower().startswith("testsuite"):
-            attributes["testsuite"] = domain or "suite"
-        document = dataset.documents.setdefault(id, Document(id, [[]], attributes, collection))
+        document = dataset.documents.setdefault(id, _new_document(id, entry))
         if whole.setdefault(id, segment == WHOLE) != (segment == WHOLE):
             problem = f"document '{id}' is given both whole and by \"seg_id\". Keep one form."
             raise dataset.error(line, problem)
@@ -61,12 +56,7 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
         elif "doc_id" not in entry:
             document.paragraphs = [["1"]]
         else:
-            first = texts[0][1]
-            parts = len(split_document(first))
-            # A reference with other paragraphs than its source can only be scored whole.
-            references = (text for label, text in texts if label[0] == "ref")
-            if any(len(split_document(text, parts)) != parts for text in references):
-                parts = 1
+            parts = _paragraph_count(texts)
             segments += parts
             document.paragraphs = [[str(number)] for number in range(1, parts + 1)]
             document.separator = "\n\n"
@@ -77,6 +67,22 @@ def read_jsonl(name: str, data: bytes, languages: tuple[str, str], limit: int) -
         found = f" They are for {', '.join(sorted(others)[:9])}." if others else ""
         raise InputError(f"{name} has no lines to read.{found} Check that it is the right file.")
     return dataset
+
+
+def _new_document(id: str, entry: _Entry) -> Document:
+    collection = str(entry.get("collection_id") or "")
+    domain = str(entry.get("domain") or (id.split("_#_")[1] if stated_pair(id) else ""))
+    attributes = {"domain": domain} if domain else {}
+    if collection.lower().startswith("testsuite"):
+        attributes["testsuite"] = domain or "suite"
+    return Document(id, [[]], attributes, collection)
+
+
+def _paragraph_count(texts: list[tuple[Label, str]]) -> int:
+    """That of the first text. If a reference has another number, it can only be scored whole."""
+    count = len(split_document(texts[0][1]))
+    references = (text for (role, _, _), text in texts if role == "ref")
+    return count if all(len(split_document(text, count)) == count for text in references) else 1
 
 
 def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
@@ -152,7 +158,7 @@ def objects(name: str, data: bytes) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each object with its line; or with its place, in a file that is one JSON array."""
     is_array = data[:1024].lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
     if is_array and len(data) > MAX_ARRAY_BYTES:
-        raise InputError(f"{name} is a JSON array over the limit of 16 MiB. {_FIX}")
+        raise over_limit(name, f"{MAX_ARRAY_BYTES // 2**20} MiB for a JSON array", _FIX)
     for line, content in enumerate(
         [decode(data, name)] if is_array else stream_lines(name, data), 1
     ):
