@@ -21,7 +21,7 @@ from serving_harness import Server
 from mtkit.base.refusals import BadFile
 from mtkit.client import Client
 from mtkit.formats.translations import MAX_RUN_BYTES, MAX_RUN_SEGMENTS
-from mtkit.metrics import MAX_SEGMENT_CHARACTERS
+from mtkit.metrics import MAX_HYPOTHESIS_CHARACTERS
 from mtkit.submissions.checks import size_limit
 from mtkit.submissions.intake import Upload
 
@@ -36,10 +36,10 @@ def longest_lines(seed, word):
     """All that the limit allows, in the longest lines, against the longest references."""
     chance, lines = Random(seed), [""] * len(REFERENCES)
     longest = sorted(range(len(lines)), key=lambda i: -len(REFERENCES[i]))
-    for i in longest[: LIMIT // MAX_SEGMENT_CHARACTERS]:
+    for i in longest[: LIMIT // MAX_HYPOTHESIS_CHARACTERS]:
         own = REFERENCES[i].split()
-        words = (word(chance, own) for _ in range(MAX_SEGMENT_CHARACTERS // 2))
-        lines[i] = " ".join(words)[:MAX_SEGMENT_CHARACTERS]
+        words = (word(chance, own) for _ in range(MAX_HYPOTHESIS_CHARACTERS // 2))
+        lines[i] = " ".join(words)[:MAX_HYPOTHESIS_CHARACTERS]
     return as_upload(lines)
 
 

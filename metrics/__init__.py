@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .results import to_frame as to_frame
     from .scorer import Scorer as Scorer
     from .scorer import score as score
+    from .segments import MAX_HYPOTHESIS_CHARACTERS as MAX_HYPOTHESIS_CHARACTERS
     from .segments import MAX_SEGMENT_CHARACTERS as MAX_SEGMENT_CHARACTERS
     from .settings import Settings as Settings
     from .significance import Comparison as Comparison

@@ -18,7 +18,13 @@ from .recipes import FIRST_VERSION, make_recipe
 from .registry import default_metrics, get_metric
 from .results import Result, Score
 from .scripts import with_language
-from .segments import References, check_length, check_references, check_segments
+from .segments import (
+    MAX_HYPOTHESIS_CHARACTERS,
+    References,
+    check_length,
+    check_references,
+    check_segments,
+)
 from .settings import DEFAULTS, Settings
 
 if TYPE_CHECKING:
@@ -51,7 +57,7 @@ class Scorer:
         self.references = [] if references is None else check_references(references)
         self.source: list[str] = []
         if source is not None:  # Nothing is aligned with it, so its segments may be of any length.
-            lines = check_segments(source, "source", limited=False)
+            lines = check_segments(source, "source", limit=None)
             self.source = check_length(lines, "source", self.references)
         settings = with_language(settings, self.references)
         self.settings, self.recipe = replace(settings, metrics=self.metrics), make_recipe(settings)
@@ -62,7 +68,8 @@ class Scorer:
     def check(self, hypotheses: Iterable[str], name: str = "") -> list[str]:
         """The hypotheses as a list, if they can be scored."""
         name = name or "hypotheses"
-        return check_length(check_segments(hypotheses, name), name, self.references, self.source)
+        lines = check_segments(hypotheses, name, MAX_HYPOTHESIS_CHARACTERS)
+        return check_length(lines, name, self.references, self.source)
 
     def score(
         self,

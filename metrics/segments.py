@@ -10,6 +10,8 @@ from mtkit.base.errors import InputError
 from .normalization import is_blank
 
 MAX_SEGMENT_CHARACTERS = 20_000
+# A decoder that loops writes far more, and scoring takes time only in proportion to that.
+MAX_HYPOTHESIS_CHARACTERS = 100_000
 
 References = Iterable[str] | Iterable[Iterable[str | None]]
 
@@ -40,7 +42,9 @@ def is_missing(value: Any) -> bool:
     return not isinstance(value, str) and (value is None or str(value) in ("nan", "<NA>"))
 
 
-def check_segments(segments: Iterable[str], name: str, *, limited: bool = True) -> list[str]:
+def check_segments(
+    segments: Iterable[str], name: str, limit: int | None = MAX_SEGMENT_CHARACTERS
+) -> list[str]:
     """The segments as a list, with any line break inside one turned into a space."""
     lines = _as_list(segments, name)
     try:
@@ -53,11 +57,11 @@ def check_segments(segments: Iterable[str], name: str, *, limited: bool = True) 
         elif isinstance(line, PathLike):
             fix = "For files, use mtkit.score_files."
         raise InputError(f"{name}, line {number}: expected text, not {found}. {fix}") from None
-    if limited and max(map(len, lines), default=0) > MAX_SEGMENT_CHARACTERS:
-        number = next(n for n, line in enumerate(lines, 1) if len(line) > MAX_SEGMENT_CHARACTERS)
+    if limit and max(map(len, lines), default=0) > limit:
+        number = next(n for n, line in enumerate(lines, 1) if len(line) > limit)
         raise InputError(
             f"{name}, line {number}: {len(lines[number - 1]):,} characters, and a segment may have "
-            f"{MAX_SEGMENT_CHARACTERS:,}. Look for lost line breaks or looping output."
+            f"{limit:,}. Look for lost line breaks or looping output."
         )
     return lines
 

@@ -55,7 +55,7 @@ def _present(references: Any) -> list[str]:
     several = isinstance(references, Iterable) and not isinstance(references, str)
     texts = references if several else [references]
     given = ["" if is_missing(text) else text for text in texts]
-    checked = check_segments(given, "references", limited=False)
+    checked = check_segments(given, "references", limit=None)
     return [_cut(text) for text in checked if not is_blank(text)]
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, compress, count
 from pathlib import Path
 
-from mtkit.metrics.segments import check_references, check_segments
+from mtkit.metrics.segments import MAX_HYPOTHESIS_CHARACTERS, check_references, check_segments
 
 from ..base.errors import InputError
 from ..base.languages import language_tags
@@ -142,7 +142,7 @@ def _only_scored(
     if references:
         check_references(list(map(filled, references)), [text.label for text in references])
     for text in systems + sources:
-        check_segments(filled(text), text.label)
+        check_segments(filled(text), text.label, MAX_HYPOTHESIS_CHARACTERS)
     return Aligned(
         scored(systems),
         scored(references),

@@ -212,10 +212,10 @@ class Marker {
       to: (units += letter.length),
     }));
     this.length = points;
+    const byUnit = this.letters.flatMap((letter) => Array(letter.to - letter.from).fill(letter));
     this.words = [...new Intl.Segmenter(undefined, { granularity: "word" }).segment(node.data)]
       .filter(({ segment }) => segment.trim())
-      .map(({ segment, index }) => this.letters.filter(({ from, to }) => to > index && from < index + segment.length))
-      .map((word) => [word[0].start, word.at(-1).end]);
+      .map(({ segment, index }) => [byUnit[index].start, byUnit[index + segment.length - 1].end]);
     this.listenToPointer();
     this.listenToKeys();
     this.listErrors();

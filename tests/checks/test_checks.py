@@ -57,7 +57,7 @@ def test_surplus_blanks_go_and_final_blank_translations_stay(track, lines):
         (lambda lines: ["translation", *lines], "^error.* added or split near line [123]\\b"),
         (lambda lines: [x for line in lines for x in (line, "")], "^error.* blank lines"),
         (lambda lines: [line for line in lines for _ in "ab"], "^error.* n-best"),
-        (lambda lines: ["a" * 20_001, *lines[1:]], "^error.*line 1: .* limit"),
+        (lambda lines: ["a" * 100_001, *lines[1:]], "^error.*line 1: .* limit"),
         (lambda lines: BANGLA[:400], "^error.* this is the source"),
         (lambda lines: lines[:250] + BANGLA[250:400], "^run.txt, line 251: .* untranslated"),
         (lambda lines: BANGLA[400:800], "^run.txt, line 1: in Bengali script"),

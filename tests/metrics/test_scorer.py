@@ -17,7 +17,7 @@ import pytest
 
 import mtkit
 from mtkit.base.errors import InputError
-from mtkit.metrics import MAX_SEGMENT_CHARACTERS, Scorer, get_metric, meteor, scorer, to_frame
+from mtkit.metrics import Scorer, get_metric, meteor, scorer, to_frame
 
 REFERENCES = ["the boat is late today", "we wait by the river", "নৌকা আজ দেরিতে আসছে।"]
 HYPOTHESES = ["the boats are late today", "by the river we wait", "নৌকা দেরিতে আসছে।"]
@@ -43,7 +43,8 @@ HYPOTHESES = ["the boats are late today", "by the river we wait", "নৌকা 
         (HYPOTHESES, [[line, line] for line in REFERENCES], "transposed"),
         (HYPOTHESES, [REFERENCES, REFERENCES[:2]], "reference 2 has 2 segments"),
         ([], [], "no segments"),
-        (["a", "b" * (MAX_SEGMENT_CHARACTERS + 1), "c"], REFERENCES, "line 2: 20,001 characters"),
+        (["a", "b" * 100_001, "c"], REFERENCES, "line 2: 100,001 characters"),
+        (HYPOTHESES, ["a", "b" * 20_001, "c"], "line 2: 20,001 characters"),
     ],
 )
 def test_mistakes_are_errors_and_never_scores(hypotheses, references, message):

@@ -9,6 +9,7 @@ from datetime import datetime
 from threading import Event
 
 import pytest
+import sacrebleu
 
 import mtkit
 from mtkit.base.refusals import (
@@ -269,3 +270,13 @@ def test_a_full_disk_is_one_message_and_costs_nothing(contest, tmp_path, blocks,
     done = subprocess.run(limited, capture_output=True, text=True)
     assert done.returncode and re.fullmatch("Error: .*(disk|too large).*\n", done.stderr)
     assert not submit_files([path], contest.folder).receipts[0][1]["duplicate"]
+
+
+def test_a_line_that_loops_is_scored_whole_with_a_warning(contest):
+    lines = contest.output(0.2)
+    lines[4] = ("the old boat " * 7000)[:79_047]
+    upload = Upload("run.txt", "\n".join(lines).encode(), "bn-en", team="heron")
+    receipt = submit(contest.task, ORGANIZER, upload)
+    assert "run.txt, line 5: 79,047 characters" in receipt.remarks[0]
+    expected = sacrebleu.corpus_chrf(lines, contest.track.references("test")).score
+    assert receipt.scores["chrf"] == pytest.approx(expected)

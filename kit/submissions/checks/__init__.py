@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from mtkit.metrics import MAX_SEGMENT_CHARACTERS
+from mtkit.metrics import MAX_HYPOTHESIS_CHARACTERS, MAX_SEGMENT_CHARACTERS
 
 from ...formats.documents import SourceText, describe
 from ...formats.residue import residue_doubts
@@ -19,14 +19,13 @@ _BLANK_SHARE = 0.5
 _COPIED_SHARE = 0.25
 # Real systems write up to 1.5 characters for each byte of source. Bytes even out the scripts.
 _CHARACTERS_PER_SOURCE_BYTE = 4
-_LOOPED_LINES = 5
 
 
 @dataclass(frozen=True)
 class Verdict:
     """`errors` are certain, and never accepted. A team can insist on a run with `doubts`.
 
-    `remarks` are about lines that are not scored, and stop nothing.
+    `remarks` stop nothing.
     """
 
     lines: list[str]
@@ -44,7 +43,10 @@ def check_lines(
     if error := _shape_error(lines, source.lines, track, split):
         return Verdict(lines, [f"{name}{error}"])
     run = Part.of(lines, source.lines, source.layout.scored_lines)
-    if error := _runaway_error(run, source) or (None if baseline else _size_error(run)):
+    if error := _long_line(run, source, MAX_HYPOTHESIS_CHARACTERS):
+        limit = f"The limit is {MAX_HYPOTHESIS_CHARACTERS:,}, so cut the line short."
+        return Verdict(lines, [f"{name}{error} {limit}"])
+    if not baseline and (error := _size_error(run)):
         return Verdict(lines, [f"{name}{error}"])
 
     copied, worded = _copied_lines(run)
@@ -65,7 +67,9 @@ def check_lines(
         or order_doubt(run, partial(_is_retrieved, track))
     ):
         doubts.append(doubt)
-    remarks = _suite_remarks(lines, source)
+    remarks = list(_suite_remarks(lines, source))
+    if remark := _long_line(run, source, MAX_SEGMENT_CHARACTERS):
+        remarks.append(f"{remark} The whole line is scored, which lowers the run's scores.")
     return Verdict(lines, [], *([name + text for text in each] for each in (doubts, remarks)))
 
 
@@ -129,20 +133,17 @@ def _shape_error(lines: list[str], sources: list[str], track: Track, split: str)
     return None
 
 
-def _runaway_error(run: Part, source: SourceText) -> str | None:
+def _long_line(run: Part, source: SourceText, limit: int) -> str | None:
     for number, line in zip(run.numbers, run.lines, strict=True):
-        if len(line) > (limit := MAX_SEGMENT_CHARACTERS):
+        if len(line) > limit:
             key = "" if source.layout.is_flat else f" ({describe(source.layout.keys[number - 1])})"
-            return (
-                f", line {number}{key}: {len(line):,} characters, where the limit is {limit:,}. "
-                "Cut the line short; the decoder has probably looped."
-            )
+            return f", line {number}{key}: {len(line):,} characters. The decoder probably looped."
     return None
 
 
 def size_limit(sources: list[str]) -> int:
     """Scoring takes time and memory by the character, so the source sets the most for a run."""
-    return sum(map(_line_limit, sources)) + _LOOPED_LINES * MAX_SEGMENT_CHARACTERS
+    return sum(map(_line_limit, sources)) + MAX_HYPOTHESIS_CHARACTERS
 
 
 def _line_limit(source: str) -> int:
