@@ -75,7 +75,7 @@ def _load(key: str) -> Metric:
         module, attribute = BUILT_IN[name]
         metric = getattr(import_module(f".{module}", __package__), attribute)()
     elif point := _plug_ins().get(name):
-        problem = f"The plugged-in metric '{name}' ({point.value})"
+        problem = f"The plug-in metric '{name}' ({point.value})"
         try:
             metric = point.load()()
         except Exception as error:

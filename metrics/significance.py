@@ -166,7 +166,7 @@ def _stacked(systems: list[Result | np.ndarray], metric: str) -> np.ndarray:
         raise InputError(f"To compare systems by {metric}, score each with that metric.")
     if len(signatures := sorted({result[metric].signature for result in results})) > 1:
         raise InputError(
-            f"These scores were made differently: {' and '.join(signatures)}. "
+            f"These scores have different signatures: {' and '.join(signatures)}. "
             "Score all systems with the same options."
         )
     arrays = [each[metric].statistics if isinstance(each, Result) else each for each in systems]

@@ -15,7 +15,7 @@ SYSTEM_FOLDER = "/usr/share/wordnet"
 _LEXICOGRAPHER_FILES = 45
 _HOW_TO_GET = (
     "Run 'python -m nltk.downloader wordnet', install Debian's wordnet-base, or set WNSEARCHDIR "
-    "to the folder that holds data.noun. Or score without synonyms."
+    "to the folder that contains data.noun. Or score without synonyms."
 )
 _lock = threading.Lock()  # The reader seeks in files that it keeps open.
 

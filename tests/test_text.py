@@ -39,7 +39,7 @@ def test_only_surplus_blank_lines_go():
         ("a.txt", b"\xef\xbb\xbfone\n\xe9\n", "a.txt, line 2.*UTF-8"),
         ("a.txt", "one".encode("utf-16-le"), "a.txt, line 1.*UTF-8"),
         ("a.txt", b"one\rtwo\r\xe9", "a.txt, line 3.*UTF-8"),
-        ("a.gz", gzip.compress(b"one\n" * 99)[:-9], "a.gz is not a whole gzip"),
+        ("a.gz", gzip.compress(b"one\n" * 99)[:-9], "a.gz is not a complete gzip"),
     ],
 )
 def test_unreadable_files_are_named(tmp_path, name, content, message):

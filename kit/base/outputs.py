@@ -24,7 +24,7 @@ def check_output(
     if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file.")
     if suffixes and path.suffix.lower() not in suffixes:
-        raise InputError(f"{path} is not the name of a {suffixes[0]} file. End it so.")
+        raise InputError(f"{path} is not the name of a {suffixes[0]} file. Change its suffix.")
     for other in map(Path, filter(None, inputs)):
         is_same = path.is_file() and other.is_file() and path.samefile(other)
         if is_same or (not path.exists() and path.resolve() == other.resolve()):
@@ -41,7 +41,7 @@ def check_place(path: Path) -> None:
         for folder in place.parents:
             parts = place.relative_to(folder).parts
             if ".." not in parts and (owner := _owner(folder, parts)):
-                raise InputError(f"{path} is among {owner}. Write this elsewhere.")
+                raise InputError(f"{path} is among {owner}. Write to another folder.")
 
 
 def _owner(folder: Path, parts: tuple[str, ...]) -> str | None:

@@ -98,7 +98,9 @@ class Staging:
                 raise InputError(f"{home} must be a folder on the same disk as {self.folder}.")
         for name in set(arriving) - set(leaving):
             if (self.root / name).is_dir():
-                raise InputError(f"{self.root / name} is a folder, and is in the way. Move it.")
+                raise InputError(
+                    f"{self.root / name} is a folder, but a file must go there. Move it."
+                )
         for path in filter(Path.is_file, self.new.rglob("*")):
             flush(path)
         names = [[path.relative_to(self.root).as_posix() for path in move] for move in moves]
@@ -123,4 +125,4 @@ class Staging:
         homes = [(self.root / name).resolve() for name in ("", *self._links)]
         for path in paths:
             if path.name == ".." or not any(map(path.parent.resolve().is_relative_to, homes)):
-                raise InputError(f"{path} leads out of {self.root}, so it is not touched.")
+                raise InputError(f"{path} leads out of {self.root}, so mtkit will not change it.")

@@ -25,4 +25,4 @@ def read_json(path: Path, shape: type[Shape], newest: int, fix: str) -> Shape:
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, RecursionError):
-        raise InputError(f"{path} is damaged, or is not mtkit's. {fix}") from None
+        raise InputError(f"{path} is damaged, or mtkit did not write it. {fix}") from None

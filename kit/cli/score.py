@@ -44,8 +44,8 @@ Tokenize = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="Split words as sacreBLEU does (13a, intl, char, zh, ja-mecab, flores200, …), or by "
-        "a SentencePiece model's file.",
+        help="A sacreBLEU tokenizer (13a, intl, char, zh, ja-mecab, flores200, …), or a "
+        "SentencePiece model file.",
     ),
 ]
 
@@ -69,7 +69,7 @@ def score(
     ] = False,
     documents: Annotated[
         Path | None,
-        Option(metavar="FILE", help="For comparing: each line's domain, a tab, its document's id."),
+        Option(metavar="FILE", help="For --compare: a domain, a tab and a document id per line."),
     ] = None,
     test: Annotated[
         str | None,
@@ -77,10 +77,10 @@ def score(
     ] = None,
     samples: Annotated[
         int | None,
-        Option(metavar="N", help="For comparing.  [default: 1000; randomization: 10000]"),
+        Option(metavar="N", help="Samples for --compare.  [default: 1000; randomization: 10000]"),
     ] = None,
     seed: Annotated[
-        int | None, Option(metavar="N", help="For comparing.  [default: 12345]")
+        int | None, Option(metavar="N", help="Random seed for --compare.  [default: 12345]")
     ] = None,
     details: Annotated[
         bool, Option("--details", help="Show BLEU-1 to 4, precision, recall and error counts.")
@@ -95,9 +95,9 @@ def score(
     ] = False,
     format: OutputFormat = "table",
 ) -> None:
-    """Score translations against references: one segment a line, a table, or a WMT file.
+    """Score translations against references: plain text, a table or a WMT file.
 
-    By default it gives the first nine metrics.
+    Plain text has one segment per line. The default metrics are the first nine below.
 
     mtkit score output.en --ref test.en -l bn-en
     mtkit score baseline.en mine.en --ref test.en -m chrf++ -m bleu --compare
@@ -110,7 +110,7 @@ def score(
     if segments and (compare or details) and format != "json":
         raise InputError(
             "A table shows either lines (--segments) or systems (--compare, --details). "
-            "Run them apart, or add --format json."
+            "Run the command twice, or add --format json."
         )
     if bare and (compare or details or format != "table"):
         raise InputError("-b prints only scores. Leave it out to compare, or for another format.")
@@ -143,7 +143,7 @@ def score(
 def analyze(
     hypotheses: Annotated[
         list[Path],
-        Argument(metavar="HYP...", help="A file for each system. The first is the one to beat."),
+        Argument(metavar="HYP...", help="A file for each system. The first is the baseline."),
     ],
     references: Annotated[list[Path], _REFERENCE],
     output: Annotated[Path, output_option("FILE", "The page to write.")] = Path("analysis.html"),
@@ -162,7 +162,7 @@ def analyze(
 ) -> None:
     """Write an HTML page on where systems differ: by length, word, n-gram and segment.
 
-    The first metric is broken down. The default metrics are chrf++ and sacrebleu.
+    The analysis uses the first metric. The default metrics are chrf++ and sacrebleu.
 
     mtkit analyze baseline.en mine.en --ref test.en -l bn-en --source test.bn
     """

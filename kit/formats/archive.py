@@ -76,7 +76,7 @@ def members(name: str, data: bytes, limit: int = MAX_UNPACKED_BYTES) -> Iterator
         elif depth == MAX_DEPTH:
             raise InputError(
                 f"{inner}: archives are nested deeper than the limit of {MAX_DEPTH}. "
-                "Put the files straight into one zip."
+                "Put the files in a single zip."
             )
         elif gzipped:
             with reading(inner):
@@ -97,7 +97,7 @@ def only_member(name: str, data: bytes, limit: int) -> tuple[str, bytes]:
     if len(files) != 1:
         listing = ", ".join(inner.removeprefix(f"{name}/") for inner, _ in files)
         held = f"several files ({listing})" if files else "no files"
-        raise InputError(f"{name} holds {held}. Pack one file, or give each on its own.")
+        raise InputError(f"{name} contains {held}. Zip one file, or give each file separately.")
     return files[0]
 
 
@@ -126,13 +126,13 @@ def zip_files(name: str, data: bytes, limit: int) -> dict[str, Callable[[], byte
     files: dict[str, Callable[[], bytes]] = {}
     for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
         if entry.flag_bits & 1:
-            raise InputError(f"{name} is locked with a password. Pack it again without one.")
+            raise InputError(f"{name} is protected by a password. Zip it again without one.")
         # For bzip2 and LZMA, `zipfile` cannot bound what one read unpacks to.
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"{name} uses an unusual compression. Pack it as an ordinary zip.")
+            raise InputError(f"{name} uses an unsupported compression. Make an ordinary zip.")
         path = entry.filename.replace("\\", "/")
         if path in files:
-            raise InputError(f"{name} holds two files called {path}. Keep one.")
+            raise InputError(f"{name} contains two files called {path}. Keep one.")
         if path and not path.endswith("/") and not is_litter(path):
             files[path] = partial(read, entry)
     return files
@@ -140,18 +140,18 @@ def zip_files(name: str, data: bytes, limit: int) -> dict[str, Callable[[], byte
 
 def _require_within(name: str, entries: int, size: int, limit: int) -> None:
     if entries > MAX_ENTRIES:
-        raise over_limit(name, f"{MAX_ENTRIES:,} files", "Pack only the ones needed.")
+        raise over_limit(name, f"{MAX_ENTRIES:,} files", "Zip only the ones that are needed.")
     if size > limit:
         raise too_large(f"{name}, unpacked", limit)
 
 
 @contextmanager
 def reading(
-    name: str, errors: tuple[type[Exception], ...] = _DAMAGE, fix: str = "Pack it again."
+    name: str, errors: tuple[type[Exception], ...] = _DAMAGE, fix: str = "Compress it again."
 ) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except errors as error:
-        raise InputError(f"{name} is damaged or cut short ({error}). {fix}") from None
+        raise InputError(f"{name} is damaged or incomplete ({error}). {fix}") from None

@@ -85,7 +85,7 @@ def _without_header(name: str, sheets: Sequence[Sheet], role: Role) -> Columns:
         if named_places(name, first._replace(cells=first.cells[:1]), ID_COLUMNS):
             raise InputError(
                 f"{name}, line {first.line}: no column is called {column}, and "
-                f"'{first.cell(1)[:40]}' is not known to mean it. Rename that column."
+                f"mtkit does not know the heading '{first.cell(1)[:40]}'. Rename that column."
             )
         # A translation's ids are compared with the source's. A source's must look like ids.
         pattern = r"(?=.*\d)\S*" if role == "src" else r"[^ ]*"
@@ -93,7 +93,7 @@ def _without_header(name: str, sheets: Sequence[Sheet], role: Role) -> Columns:
             return Columns(sheet, _NO_HEADER, [1], {"id": 0})
     raise InputError(
         f"{name}: no row names the columns. Start the table with the header id, {column}; "
-        "or save plain text, one segment a line, as .txt."
+        "or save plain text, one segment per line, as .txt."
     )
 
 
@@ -115,8 +115,8 @@ def corpus_columns(
     else:
         return found
     raise InputError(
-        f"{name} has text in more than one sheet. Save each sheet as a file of its own, "
-        "or hide those that are not wanted."
+        f"{name} has text in more than one sheet. Save each sheet as a separate file, "
+        "or hide the sheets that you do not need."
     )
 
 
@@ -202,9 +202,9 @@ def _by_script(sheet: Sheet, languages: tuple[str, str]) -> Columns:
     if [fits[place] for place in places] != [[True, False], [False, True]]:
         source, target = map(language_name, languages)
         raise InputError(
-            f"{sheet.name}: no header says which columns hold {source} and {target}, and the "
-            f"scripts do not. It starts with {_preview(sheet)}. Give `columns=SOURCE,TARGET`, "
-            "as names or as numbers from 1."
+            f"{sheet.name}: no header says which columns are {source} and {target}, and the "
+            f"scripts do not show it. It starts with {_preview(sheet)}. "
+            "Give `columns=SOURCE,TARGET`, as names or as numbers from 1."
         )
     first = [rows[0].cell(place) for place in places]
     # A heading can be in its column's own script, as in `বাংলা, English`.

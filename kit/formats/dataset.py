@@ -16,7 +16,7 @@ Label = tuple[Role, str, str]
 _KINDS = {"src": "source text", "ref": "references", "hyp": "translations"}
 _FIXES = {
     "src": "",
-    "ref": " If they are in another, name both as SOURCE_FILE,REFERENCE_FILE.",
+    "ref": " If they are in another file, name both as SOURCE_FILE,REFERENCE_FILE.",
     "hyp": ' A run has a <hyp> in each <doc> of XML, <tstset> in SGML, or "hypothesis" in JSONL.',
 }
 
@@ -58,7 +58,7 @@ class Dataset:
         where = f" in {language_name(language)}" if language else ""
         stated = ", ".join(sorted({version.language for version in found}))
         raise InputError(
-            f"{self.name} holds no {_KINDS[role]}{where}{stated and f', only in {stated}'}. "
+            f"{self.name} has no {_KINDS[role]}{where}{stated and f', only in {stated}'}. "
             f"Check the file and the direction.{'' if found else _FIXES[role]}"
         )
 
@@ -91,7 +91,7 @@ class Dataset:
         pairs = {stated_pair(each.id) or each.attributes.get("tgt_lang", "") for each in documents}
         if len(stated := sorted(pairs - {""})) > 1:
             raise InputError(
-                f"{self.name} holds several pairs ({', '.join(stated[:9])}). Name one in full, "
+                f"{self.name} has several pairs ({', '.join(stated[:9])}). Name one in full, "
                 "with its script or region, or keep only its lines."
             )
 

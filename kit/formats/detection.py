@@ -13,7 +13,7 @@ _BY_SUFFIX: dict[str, Format] = dict.fromkeys((*table.SUFFIXES, ".parquet", ".tm
 _BY_SUFFIX |= {".xml": "xml", ".sgm": "sgml", ".sgml": "sgml", ".jsonl": "jsonl", ".json": "jsonl"}
 _FOREIGN = {
     rb"%PDF-": "a PDF",
-    rb"\{\\rtf": "rich text",
+    rb"\{\\rtf": "rich text (RTF)",
     rb"Rar!\x1a": "a RAR archive",
     rb"7z\xbc\xaf": "a 7z archive",
     rb"\xfd7zXZ\0": "an xz archive",

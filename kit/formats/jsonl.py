@@ -182,7 +182,7 @@ def _parse(text: str, name: str, line: int) -> Any:
     except (ValueError, RecursionError):
         raise InputError(
             f"{name}, line {line}: this is not JSON that can be read: it is nested too deeply, or "
-            f"has a huge number or half a character. {_FIX}"
+            f"has a huge number or an unpaired surrogate. {_FIX}"
         ) from None
     return value
 

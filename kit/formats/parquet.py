@@ -16,7 +16,9 @@ _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
 def read_rows(name: str, data: bytes, limit: int, max_rows: int) -> Rows:
     """A header, then the rows. Each field of a record, such as `translation`, is a column."""
-    with reading(name, errors=(pa.ArrowException, OSError, UnicodeError), fix="Get it again."):
+    with reading(
+        name, errors=(pa.ArrowException, OSError, UnicodeError), fix="Download or export it again."
+    ):
         file = ParquetFile(io.BytesIO(data))
         if file.metadata.num_rows > max_rows:
             raise over_limit(name, f"{max_rows:,} rows")

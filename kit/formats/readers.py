@@ -75,5 +75,5 @@ def read_pairs(
         lines.append(line)
     sides = [cells[place::width] for place in range(width)]
     if lines and not all(map(any, sides[:2])):
-        raise InputError(f'{name} holds no pairs. Give each line a "source" and a "target".')
+        raise InputError(f'{name} has no sentence pairs. Give each line a "source" and a "target".')
     return sides, lines

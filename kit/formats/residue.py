@@ -40,7 +40,7 @@ _MOJIBAKE = _Residue(
             "\ufffd",
         )
     ),
-    "The text went through the wrong encoding: read and write it as UTF-8 at every step",
+    "The text was read in the wrong encoding: read and write it as UTF-8 at every step",
 )
 _RESIDUES = (
     _Residue("BPE markers", "@", r"@@(?: |$)", "Remove them, as with sed -E 's/@@( |$)//g'"),

@@ -39,12 +39,12 @@ def read_rows(columns: Columns, role: Role) -> Dataset:
         for n, text in enumerate(texts):
             dataset.add(("ref", "", str(n)) if n else (role, "", ""), (id, segment), text, row.line)
         if segments and (is_counted or role == "src") and keys[number - 1][0] != id:
-            raise dataset.error(row.line, f"the rows of '{id}' lie apart. Sort them by document.")
+            raise dataset.error(row.line, f"the rows of '{id}' are not together. Sort by document.")
         if is_corpus and not texts[0]:
             fix = "Add it, or if this is a title or a note, remove the row."
             raise dataset.error(row.line, f"there is no source. {fix}")
         if is_corpus and (errors := _FORMULA_ERRORS.intersection(texts)):
-            fix = "It took the text for a formula: restore it, in a cell that is formatted as text."
+            fix = "The text was read as a formula. Format the cell as text, and type it again."
             raise dataset.error(row.line, f"{min(errors)} is a spreadsheet's error. {fix}")
         segments.append(segment or "1")
     counts_rows = list(dataset.documents) == list(map(str, range(len(rows))))

@@ -46,7 +46,7 @@ def _row(place: str, cells: Mapping[str, object]) -> SegmentScore:
         plain_id(cells.get(key, "")) for key in ("track", "system", "metric", "line")
     )
     if not (line.isascii() and line.isdecimal() and len(line) < 10):
-        raise InputError(f"{place}: '{line[:40]}' is not a line's number. Count the lines from 1.")
+        raise InputError(f"{place}: '{line[:40]}' is not a line number. Count the lines from 1.")
     return SegmentScore(place, pair, system, metric, "", int(line), _score(place, cells["score"]))
 
 

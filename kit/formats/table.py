@@ -89,7 +89,7 @@ class Sheet:
             if spills or (row.slots and len(row.cells) > width):
                 raise InputError(
                     f"{self.name}, line {row.line}: {row.slots} cells, but the table has {width} "
-                    f'column{"s" * (width > 1)}. Put "quotes" around a cell that holds the '
+                    f'column{"s" * (width > 1)}. Put "quotes" around a cell that contains the '
                     "separator."
                 )
             if row.cells != header.cells:

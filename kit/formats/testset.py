@@ -55,7 +55,7 @@ def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[
     """WMT's `.docs` file, for segments with these ids. One that is blank is given its number."""
     from .table import heading, sheets  # Opening a task needs no tables.
 
-    fix = "Write a domain, a tab and a document's id for each line of the source."
+    fix = "Write a domain, a tab and a document id for each line of the source."
     sheet = sheets(str(path), read_bytes(path))[0]
     header = (row.line for row in sheet.header_rows if heading(row.cell(0)) == "domain")
     rows = list(sheet.rows(below=next(header, 0)))
@@ -68,10 +68,10 @@ def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[
     for (domain, id), group in groupby(rows, lambda row: (row.cell(0), row.cell(1))):
         place = f"{path}, line {rows[done].line}"
         if not id:
-            raise InputError(f"{place}: there is no document's id. {fix}")
+            raise InputError(f"{place}: there is no document id. {fix}")
         if id in documents:
             raise InputError(
-                f"{place}: document '{id}' came before. Keep its lines together, in one domain."
+                f"{place}: document '{id}' appears again. Keep its lines together, in one domain."
             )
         ids = [segments[done + n] or str(n + 1) for n, _ in enumerate(group)]
         attributes = {"domain": domain}

@@ -40,7 +40,9 @@ def read_bytes(path: Path, limit: int = MAX_FILE_BYTES, *, unpack: bool = True) 
     except (FileNotFoundError, NotADirectoryError):
         raise InputError(f"{path}: no such file. Check the path.") from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{path} is not a whole gzip file ({error}). Pack it again.") from None
+        raise InputError(
+            f"{path} is not a complete gzip file ({error}). Compress it again."
+        ) from None
 
 
 def read_limited(file: IO[bytes] | io.BufferedIOBase, name: str, limit: int) -> bytes:
@@ -67,7 +69,9 @@ def decode(data: bytes, name: str) -> str:
         raise InputError(f"{name}, line {line}: this is not UTF-8. {fix}") from None
     if (position := data.find(b"\0")) >= 0:
         line = _line_number(data, position)
-        raise InputError(f"{name}, line {line}: a NUL character, as in UTF-16 or binary. {fix}")
+        raise InputError(
+            f"{name}, line {line}: a NUL character, so this is UTF-16 or binary. {fix}"
+        )
     return text
 
 

@@ -120,7 +120,7 @@ def check_output_name(path: Path) -> None:
     """Refuse a name that promises an archive. Only plain text is written as `.gz`."""
     is_gzip = path.suffix.lower() == ".gz"
     if suffix_of(path) in _ARCHIVE_SUFFIXES or (is_gzip and format_by_name(path.name) != "text"):
-        raise InputError(f"{path}: such archives are not written. Name a file such as run.txt.")
+        raise InputError(f"{path}: mtkit cannot write this archive. Name a file such as run.txt.")
 
 
 def _has_id_column(lines: list[str], source: SourceText) -> bool:
@@ -150,7 +150,7 @@ def _only_system(dataset: Dataset, language: str) -> dict[Key, str]:
     systems = targets if targets and not has_output else dataset.having("hyp", language)
     if len(systems) > 1:
         listing = ", ".join(f"'{system.name or system.language}'" for system in systems[:9])
-        raise InputError(f"{dataset.name} holds several systems ({listing}). Submit each alone.")
+        raise InputError(f"{dataset.name} has several systems ({listing}). Submit one at a time.")
     return systems[0].segments
 
 
@@ -161,7 +161,7 @@ def _as_they_stand(name: str, given: dict[Key, str], source: SourceText) -> list
     if numbers[0] == "0" and numbers != ids and set(numbers) == set(ids):
         raise InputError(
             f"{name}: the unnamed first column could be the source's ids, or could count the rows. "
-            "Head it 'id', or remove it."
+            "Name it 'id', or remove it."
         )
     lines = _with_gaps(list(map(one_line, given.values())), source)
     if len(lines) != len(source.layout.keys):

@@ -110,9 +110,9 @@ class _Reader:
 
     def finish(self) -> Dataset:
         if self.segment is not None:
-            raise self.error("the file ends inside a <seg>. Check that it is whole.")
+            raise self.error("the file ends inside a <seg>. Check that it is complete.")
         if not self.dataset.versions:
-            raise self.error("the file holds no segments. Put each in a <seg> within a <doc>.")
+            raise self.error("the file has no segments. Put each in a <seg> within a <doc>.")
         return self.dataset
 
 

@@ -157,7 +157,9 @@ def load_comet(checkpoint: Checkpoint, uses_reference: bool) -> Separate | Joint
         try:
             saved = torch.load(path, "cpu", weights_only=True, mmap=True)
         except UnpicklingError:
-            raise _unsupported(checkpoint, "holds Python objects, which could run code") from None
+            raise _unsupported(
+                checkpoint, "contains Python objects, which could run code"
+            ) from None
         joint = kind == "unified_metric"
         defaults = {"layer_norm": True, "layer_transformation": "sparsemax" if joint else "softmax"}
         options = defaults | saved["hyper_parameters"]

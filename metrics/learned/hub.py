@@ -63,7 +63,7 @@ class Checkpoint:
         if not self._snapshot:
             self._download(self.marker, self.name.partition("@")[2] or None)
         if not (snapshot := self._snapshot):
-            raise InputError(f"'{self.name}' could not be kept. Make the Hub's cache writable.")
+            raise InputError(f"'{self.name}' could not be saved. Make the Hub's cache writable.")
         return snapshot
 
     def fetch_card(self) -> None:

@@ -77,7 +77,7 @@ class LearnedMetric(Mean):
         count = details["truncated"]
         doubt = (
             f"{self.title} read only the start of {count:,.0f} segment{'s' * (count != 1)}, as the "
-            "text is longer than its model takes. Score shorter segments, such as sentences."
+            "text is too long for its model. Score shorter segments, such as sentences."
         )
         return [doubt] if count else []
 
@@ -128,7 +128,7 @@ class BertScore(LearnedMetric):
         if not layer.isdecimal():
             raise InputError(
                 f"BERTScore needs the number of a layer of '{name}'. Add it, as in "
-                f"bertscore:{name}#9. About three quarters of the way up is usual."
+                f"bertscore:{name}#9. For a model of 12 layers, 9 is usual."
             )
         return int(layer)
 

@@ -86,7 +86,7 @@ def test_parquet_that_is_cut_short_or_swells_is_refused(tmp_path):
     with pytest.raises(InputError, match="1,000,000 bytes"):
         sheets("a.parquet", path.read_bytes(), limit=10**6)
     path.write_bytes(path.read_bytes()[:-20])
-    with pytest.raises(InputError, match="damaged or cut short"):
+    with pytest.raises(InputError, match="damaged or incomplete"):
         sides(path)
 
 

@@ -70,7 +70,7 @@ def test_depth_and_count_limits(zipped, monkeypatch):
 
 def test_damage_and_passwords_are_named(zipped):
     data = zipped({"a.txt": b"text" * 100})
-    with pytest.raises(InputError, match="damaged or cut short"):
+    with pytest.raises(InputError, match="damaged or incomplete"):
         list(members("h.zip", data[:-30]))
     locked = bytearray(data)
     locked[data.index(b"PK\x01\x02") + 8] |= 1

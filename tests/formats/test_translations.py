@@ -134,7 +134,7 @@ HYP = '<hyp lang="{}" system="{}"><p><seg id="5">a</seg></p></hyp>'
         ("numbered", '{"id":1,"pred":"\\ud800"}', "line 1: this is not JSON"),
         ("numbered", '{"id":' + "[" * 100_000, "line 1: this is not JSON"),
         ("numbered", '{"id":1,"pred":null}', "line 1: no text"),
-        ("shuffled from 0", ",mt\n0,a\n1,b\n2,c\n3,d\n", "Head it 'id'"),
+        ("shuffled from 0", ",mt\n0,a\n1,b\n2,c\n3,d\n", "Name it 'id'"),
         ("numbered", "mt\na\n\nc\nd\n", "no ids, and 3 translations for 4"),
         ("numbered", "id,translation,prediction\n1,a,b\n", "line 1: any of translation, pred"),
         ("numbered", "id,ours\n1,a\n", "line 1: no column is called translation, and 'ours'"),
@@ -346,5 +346,5 @@ def test_an_outputs_name_tells_the_truth(tracks, tmp_path):
     translate_file(source, tmp_path / "run.txt.gz", list, "heron", "en")
     assert gzip.decompress((tmp_path / "run.txt.gz").read_bytes()) == source.read_bytes()
     for name in ("run.zip", "run.xml.gz", "run.tar.gz"):
-        with pytest.raises(InputError, match="not written"):
+        with pytest.raises(InputError, match="cannot write"):
             translate_file(source, tmp_path / name, pytest.fail, "heron", "en")

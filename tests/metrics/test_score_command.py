@@ -66,7 +66,7 @@ def test_files_as_people_save_them(folder, name, resave):
         ("", "", "ref.en: there are no segments"),
         ("a\n" + "b " * 10_001, "a\nb\n", "heron.en, line 2: 20,002 characters"),
         ('{"id": 7, "hypothesis": "a"}\n', "a\n", "heron.en: the ids differ"),
-        (xml("ref", "12"), xml("ref", "12"), "heron.en holds no translations"),
+        (xml("ref", "12"), xml("ref", "12"), "heron.en has no translations"),
         (xml("hyp", "1"), xml("ref", "12"), "lacks 1 of 2 segments, such as document '2'"),
         (xml("hyp", "1", lang="hi"), "a\nb\n", "heron.en has 1 line"),
     ],

@@ -90,7 +90,7 @@ def test_results_are_compared_only_if_they_were_scored_alike():
     assert compare(results, "chrF").scores.tolist() == [each["chrf"].score for each in results]
     with pytest.raises(InputError, match="score each with that metric"):
         compare(results, "bleu")
-    with pytest.raises(InputError, match="made differently"):
+    with pytest.raises(InputError, match="different signatures"):
         compare([*results, score(["a"], ["a b c"], recipe="raw")], "chrf")
 
 

@@ -87,7 +87,7 @@ def test_imported_scores_rank_with_intervals_and_ties(contest, rows, cli):
         (lambda rows: [*rows, ["herron", 1, 1]], "line 182.*Did you mean 'heron'"),
         (lambda rows: [["ibis", 1, "good"]], "line 2: 'good' is not a score"),
         (lambda rows: [["ibis", 1, "inf"]], "line 2: 'inf' is not a score"),
-        (lambda rows: [["ibis", "one", 1]], "line 2: 'one' is not a line's number"),
+        (lambda rows: [["ibis", "one", 1]], "line 2: 'one' is not a line number"),
         (lambda rows: [[t, n, ""] for t, n, _ in rows], "No run got a score.* null scores"),
     ],
 )

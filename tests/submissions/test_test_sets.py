@@ -95,8 +95,8 @@ def test_a_documents_file_may_come_from_a_spreadsheet(track, files):
     ("lines", "message"),
     [
         (DOCUMENTS[1:], "400 rows, but test has 401"),
-        ([line.replace("\t", " ") for line in DOCUMENTS], "line 1: there is no document's id"),
-        ([*DOCUMENTS[:-1], "news\tdoc-0"], "line 401: document 'doc-0' came before"),
+        ([line.replace("\t", " ") for line in DOCUMENTS], "line 1: there is no document id"),
+        ([*DOCUMENTS[:-1], "news\tdoc-0"], "line 401: document 'doc-0' appears again"),
     ],
 )
 def test_a_faulty_documents_file_is_named(files, lines, message):

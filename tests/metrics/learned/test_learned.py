@@ -215,7 +215,7 @@ def test_an_incomplete_model_is_refused(copy):
 
 def test_nothing_is_unpickled(copy):
     torch.save({"state_dict": Fraction(1, 2)}, copy / "comet/checkpoints/model.ckpt")
-    with pytest.raises(mtkit.InputError, match="holds Python objects"):
+    with pytest.raises(mtkit.InputError, match="contains Python objects"):
         scored(f"comet:{copy}/comet")
 
 
