@@ -85,7 +85,7 @@ def _without_header(name: str, sheets: Sequence[Sheet], role: Role) -> Columns:
         if named_places(name, first._replace(cells=first.cells[:1]), ID_COLUMNS):
             raise InputError(
                 f"{name}, line {first.line}: no column is called {column}, and "
-                f"mtkit does not know the heading '{first.cell(1)[:40]}'. Rename that column."
+                f"'{first.cell(1)[:40]}' is not a known heading. Rename that column."
             )
         # A translation's ids are compared with the source's. A source's must look like ids.
         pattern = r"(?=.*\d)\S*" if role == "src" else r"[^ ]*"
