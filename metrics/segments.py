@@ -61,7 +61,7 @@ def check_segments(
         number = next(n for n, line in enumerate(lines, 1) if len(line) > limit)
         raise InputError(
             f"{name}, line {number}: {len(lines[number - 1]):,} characters, and a segment may have "
-            f"{limit:,}. Look for lost line breaks or looping output."
+            f"{limit:,}. Look for missing line breaks or repeated output."
         )
     return lines
 

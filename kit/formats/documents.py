@@ -4,7 +4,6 @@ import itertools
 import json
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -114,9 +113,12 @@ class Layout:
     @classmethod
     def beside(cls, text: Path, count: int, *, needed: bool = False) -> "Layout | None":
         """That of a task's text. Unless it is `needed`, the text may be cut to another length."""
-        with suppress(*(() if needed else (InputError,))):
+        try:
             return cls.read(text.with_suffix(".ids.json"), count)
-        return None
+        except InputError:
+            if needed:
+                raise
+            return None
 
     def to_json(self) -> str:
         documents = [{k: v for k, v in vars(each).items() if v} for each in self.documents]

@@ -209,7 +209,7 @@ def _read_versions(
     language = languages[role != "src"]
     versions, layout = dataset.having(role, language), dataset.layout
     if len(stated := sorted({version.language for version in versions})) > 1 and not language:
-        raise InputError(f"{label} holds {' and '.join(stated)}. Choose with `language=`.")
+        raise InputError(f"{label} has text in {' and '.join(stated)}. Choose with `language=`.")
     if role != "hyp":
         dataset.require_one_pair()
     # The source sets the order, which plain text beside this file is taken to follow.
