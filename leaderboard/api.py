@@ -147,9 +147,8 @@ def _results(call: Call) -> Response:
     format = _one_of("format", query.pop("format"), list(_FORMATS))
     track = (asked := query.pop("track")) and find_track(call.task, asked).name
     require_tracks(call.task)
-    rules, group = call.task.rules, (query["group"] or "").casefold()
-    grouped = next((names for name, names in rules.groups.items() if name.casefold() == group), [])
-    metrics = rules.scoring_of(*([track] if track else grouped)).names
+    scorings = (call.task.rules.scoring_of(each.name) for each in call.task.chosen_tracks(track))
+    metrics = list(dict.fromkeys(name for each in scorings for name in each.names))
     query["metric"] = query["metric"] and _one_of("metric", query["metric"], metrics)
     found = shared(results, call.task, track, caller=call.caller, **query)
     media_type, suffix = _FORMATS[format]

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 
 from mtkit.base.errors import InputError, reword
-from mtkit.base.refusals import NotFound, Refusal, api_name
+from mtkit.base.refusals import NotFound, Refusal, api_name, refused_as
 from mtkit.task import Task, Track
 from mtkit.task.slips import served_organizers
 from mtkit.task.teams import Caller
@@ -98,7 +98,5 @@ def require_tracks(task: Task) -> None:
 
 def find_track(task: Task, name: str) -> Track:
     """`Task.track`, with a visitor's mistake as a refusal."""
-    try:
+    with refused_as(NotFound):
         return task.track(name)
-    except InputError as error:
-        raise NotFound(str(error)) from None

@@ -54,6 +54,10 @@ def some(names: Iterable[object], limit: int = 10) -> str:
     return ", ".join(map(str, names[:limit])) + more
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def one_of(kind: str, name: str, names: Iterable[str]) -> str:
     """`name`, in any letter case, as `names` spells it. `kind` is what the option is called."""
     if not (names := list(names)):

@@ -1,5 +1,8 @@
 """Why the rules said no. These messages are written for participants and hold no secrets."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from .errors import InputError
 
 
@@ -41,6 +44,15 @@ class SuspectFile(BadFile):
 
 class StaleScores(Refusal):
     """The references or the scoring rules have changed since the runs were scored."""
+
+
+@contextmanager
+def refused_as(kind: type[Refusal] = Refusal) -> Iterator[None]:
+    """A server tells a participant only of refusals. This block's errors must hold no secret."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(str(error)) from None
 
 
 def api_name(kind: type[Refusal]) -> str:

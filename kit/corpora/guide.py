@@ -7,6 +7,7 @@ from jinja2 import Template
 
 from ..formats.display.table import Column, Table, escape_markdown
 from ..task import Task
+from ..task.metrics import ranked_metric
 from ..task.rules import PHASES
 
 
@@ -28,9 +29,10 @@ def guide_text(task: Task, files: Collection[str]) -> str:
 
 
 def _ranking(task: Task) -> str:
-    metrics = {name: task.rules.scoring_of(name).ranked_by for name in task.rules.tracks}
-    if len(set(metrics.values())) == 1:
-        return task.rules.scoring_of().ranked_by
+    scorings = {name: task.rules.scoring_of(name) for name in task.rules.tracks}
+    metrics = {name: ranked_metric(each.ranked_by, each).phrase for name, each in scorings.items()}
+    if len(distinct := set(metrics.values())) == 1:
+        return distinct.pop()
     return ", ".join(f"{metric} in {name}" for name, metric in metrics.items())
 
 

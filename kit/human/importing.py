@@ -12,7 +12,7 @@ from ..formats.documents import Layout
 from ..store.connection import reading, stamp, writing
 from ..store.runs import Run, stored_segments
 from ..task import Task, Track
-from ..task.teams import name_key
+from ..task.teams import by_team_name, name_key
 from .rounds import Round, insert_item, insert_round, runs_to_rate
 from .scales import ESA
 from .scores import store_scores
@@ -53,7 +53,7 @@ def import_wmt(
     keys = dict.fromkeys((each.file, each.segment) for each in scores)
     segments = {key: number for number, key in enumerate(keys)}
     with reading(task) as database:
-        runs = _match(paths[0], scores, runs_to_rate(database, chosen, test.lines))
+        runs = _match(task, paths[0], scores, runs_to_rate(database, chosen, test.lines))
     # Errors are marked in the text exactly as it was submitted.
     texts = {system: stored_segments(task, run) for system, run in runs.items() if scale == ESA}
 
@@ -109,9 +109,9 @@ def _line(layout: Layout, score: Score) -> int:
     )
 
 
-def _match(path: Path, scores: Sequence[Score], runs: Sequence[Run]) -> dict[str, Run]:
+def _match(task: Task, path: Path, scores: Sequence[Score], runs: Sequence[Run]) -> dict[str, Run]:
     """Each system's primary run. WMT puts a number after a team's name: `UEdin.4`."""
-    teams = {name_key(run.team): run for run in runs}
+    teams = by_team_name(task, runs)
     systems = dict.fromkeys(score.system for score in scores)
     matched: dict[str, Run] = {}
     for system in systems:

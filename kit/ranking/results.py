@@ -1,14 +1,13 @@
 """A task's results as one document, in any output format."""
 
-import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..base.errors import InputError, one_of
-from ..base.refusals import Refusal
-from ..formats.display.table import Table, stack
+from ..base.errors import one_of
+from ..base.refusals import Refusal, refused_as
+from ..formats.display.table import Table, as_json, stack
 from ..task import Task, Track, access
 from ..task.teams import ORGANIZER, Caller
 from .overall import Overall, combine
@@ -53,7 +52,7 @@ class Results:
 
     def render(self, format: str) -> str:
         if format.lower() == "json":
-            return json.dumps(self.to_json(), ensure_ascii=False, indent=2) + "\n"
+            return as_json(self.to_json())
         if format.lower() == "csv":
             return self._one_table().render(format)
         tables = [
@@ -88,16 +87,12 @@ def results(
     """
     task = Task.open(task)
     tracks = task.chosen_tracks(track) or [task.track()]
-    groups = (
-        [_chosen("group", group, task.rules.groups)]
-        if group
-        else []
-        if track
-        else list(task.rules.groups)
-    )
+    groups = [] if track else list(task.rules.groups)
     if group and track:
         raise Refusal("Give `track=` or `group=`, not both.")
-    tracks = [each for each in tracks if not group or each.name in task.rules.groups[groups[0]]]
+    if group:
+        groups = [_chosen("group", group, groups)]
+        tracks = [each for each in tracks if each.name in task.rules.groups[groups[0]]]
     if domain:
         tracks = _with_domain(task, tracks, caller, domain)
     filters: dict[str, Any] = {"primary_only": primary_only, "constrained_only": constrained_only}
@@ -120,8 +115,5 @@ def _with_domain(task: Task, tracks: list[Track], caller: Caller, domain: str) -
 
 
 def _chosen(kind: str, name: str, names: Iterable[str]) -> str:
-    """A server tells its caller only of refusals."""
-    try:
+    with refused_as():
         return one_of(kind, name[:200], names)
-    except InputError as error:
-        raise Refusal(str(error)) from None

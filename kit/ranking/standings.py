@@ -12,6 +12,7 @@ from mtkit.metrics.scope import Scope
 from mtkit.metrics.significance import Place
 
 from ..base.errors import one_of, some, unknown
+from ..base.refusals import Refusal
 from ..formats.display.table import Cell, Column, Table
 from ..human.scores import human_origin
 from ..store.connection import reading
@@ -138,7 +139,7 @@ def standings(
     scoring = task.rules.scoring_of(track.name)
     asked = metric_key(metric or scoring.ranked_by)
     if asked not in scoring.names:
-        raise unknown("metric", asked, scoring.names)
+        raise Refusal(str(unknown("metric", asked, scoring.names)))
     metrics = {name: ranked_metric(name, scoring) for name in scoring.names}
     visibility = access.score_visibility(task, track, caller, phase)
     if domain and visibility == "partial":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..base.errors import counted
 from ..base.languages import is_right_to_left, language_name
 
 if TYPE_CHECKING:
@@ -31,10 +32,6 @@ def source(name: str) -> str:
 
 def track_title(track: "Track") -> str:
     return f"{language_name(track.source_language)} → {language_name(track.target_language)}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _markdown(text: str) -> Markup:

@@ -12,7 +12,7 @@ import numpy as np
 
 from mtkit.metrics.registry import metric_key
 
-from ..base.errors import InputError, some, unknown
+from ..base.errors import InputError, counted, some, unknown
 from ..formats.documents import Layout, may_be
 from ..formats.scores import SegmentScore, read_scores
 from ..store.connection import reading, writing
@@ -21,7 +21,7 @@ from ..store.scores import StoredScore, save_scores
 from ..task import RULES_FILE, Task, Track
 from ..task.rules import AUTORANK, HUMAN
 from ..task.scoring import TrackScorer
-from ..task.teams import former_names, name_key
+from ..task.teams import by_team_name, name_key
 
 _METRIC_NAME = re.compile(r"\w[\w .+/@()-]{0,59}")
 
@@ -38,7 +38,7 @@ class ImportedScores:
 
     def __str__(self) -> str:
         lines = [
-            f"{track}: {metric} scores of {len(runs):,} run{'s' * (len(runs) != 1)}."
+            f"{track}: {metric} scores of {counted(len(runs), 'run')}."
             for (track, metric), runs in self.runs.items()
         ]
         return "\n".join(lines + self.remarks)
@@ -141,12 +141,7 @@ def _stored(
     numbered = {
         name_key(n): run for run in every for n in (f"run {run.id}", f"{run.team} (run {run.id})")
     }
-    teams = {name_key(run.team): run for run in sorted(every, key=lambda run: run.primary)}
-    teams |= {
-        old: teams[key]
-        for old, now in former_names(task).items()
-        if (key := name_key(now)) in teams
-    }
+    teams = by_team_name(task, every)
     rows: dict[tuple[str, Run], list[SegmentScore]] = defaultdict(list)
     unranked = set()
     for (title, system), each in given.items():
@@ -245,7 +240,7 @@ def _in_order(rows: list[SegmentScore], layout: Layout, lines: dict[str, list[in
             else f"Its lines are 1 to {len(every):,}"
         )
         problems.append(
-            f"{surplus[0].place}: {rows[0].system} has scores for what is not in the test set: "
+            f"{surplus[0].place}: {rows[0].system} has scores for segments not in the test set: "
             f"{some(map(_segment, surplus), 5)}. {fix}."
         )
     if missing := [line for line in layout.scored_lines if line not in found]:

@@ -14,7 +14,15 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from ..base.errors import InputError, one_of
-from ..base.refusals import BadFile, NotAllowed, PhaseClosed, Refusal, StaleScores, SuspectFile
+from ..base.refusals import (
+    BadFile,
+    NotAllowed,
+    PhaseClosed,
+    Refusal,
+    StaleScores,
+    SuspectFile,
+    refused_as,
+)
 from ..formats.display.table import plain
 from ..formats.text import read_bytes
 from ..formats.translations import read_translations
@@ -107,10 +115,8 @@ def check(upload: Upload, track: Track, split: str) -> Verdict:
     name, content = upload.name, upload.content
     if len(content) > MAX_UPLOAD_BYTES:
         raise BadFile(f"{name} is over the limit of {MAX_UPLOAD_BYTES >> 20} MiB. Send one run.")
-    try:
+    with refused_as(BadFile):
         hypotheses = read_translations(name, content, track.source_text(split))
-    except InputError as error:
-        raise BadFile(str(error)) from None
     verdict = check_lines(name, hypotheses, track, split, baseline=upload.baseline)
     if verdict.errors:
         raise BadFile("\n".join(verdict.errors))
@@ -146,7 +152,7 @@ def destination(
 
     The file's name can give either. Otherwise the phase is test, or dev until that begins.
     """
-    try:
+    with refused_as():
         named = None
         if track is None and len(task.tracks) > 1:
             named = named_track(read_path(PurePath(file_name).name, task.tracks), task.tracks)
@@ -156,8 +162,6 @@ def destination(
             is_practice = not has_begun or "dev" in named_roles(file_name)
             phase = "dev" if task.rules.phases.dev and is_practice else "test"
         phase = one_of("phase", phase, PHASES)
-    except InputError as error:
-        raise Refusal(str(error)) from None
     if not chosen.has(phase):
         raise Refusal(
             f"Track {chosen.name} has no {phase} set here. Name the other with `phase=`, or "
@@ -223,7 +227,7 @@ class _Entry:
             raise Refusal("Name the team whose run this is, with `team=`.")
         if upload.received_at and upload.received_at > arrived:
             raise Refusal(
-                f"{task.rules.show_time(upload.received_at, 'seconds')} is still to come. Give the "
+                f"{task.rules.show_time(upload.received_at, 'seconds')} is in the future. Give the "
                 "time when the file came, or leave out `received_at=`."
             )
         self.task, self.caller, self.upload = task, caller, upload

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from mtkit.baselines.registry import MODELS
 
 from ..base.errors import InputError, unknown
-from ..base.refusals import NameTaken, PhaseClosed, Refusal
+from ..base.refusals import NameTaken, PhaseClosed, Refusal, refused_as
 from ..store.connection import now, stamp, writing
 from . import Task, access
 from .rules import is_email
@@ -54,10 +54,8 @@ def sign_up(task: Task, name: str, email: str) -> SignUp:
     """
     if reason := why_closed(task):
         raise PhaseClosed(reason)
-    try:
+    with refused_as():
         name, email = clean_name(name), email.strip()
-    except InputError as error:
-        raise Refusal(str(error)) from None
     if not is_email(email):
         raise Refusal("Give one email address, like team@example.org.")
     made = SignUp(name, new_token(), task.rules.registration == "open")

@@ -112,6 +112,13 @@ def present_name(task: Task, name: str) -> str:
     return former_names(task).get(name_key(name), name)
 
 
+def by_team_name(task: Task, runs: Sequence[Run]) -> dict[str, Run]:
+    """For the key of each team's name, and of its former ones: its primary run, or else another."""
+    teams = {name_key(run.team): run for run in sorted(runs, key=lambda run: run.primary)}
+    renamed = {old: name_key(name) for old, name in former_names(task).items()}
+    return teams | {old: teams[key] for old, key in renamed.items() if key in teams}
+
+
 def add_token(task: Task, caller: Caller, name: str, role: Role = "team", **options: Any) -> str:
     """A new token, which cannot be shown again. A team is created if need be."""
     name = clean_name(name)

@@ -10,6 +10,7 @@ from mtkit.human.results import human_results, segment_merits
 from mtkit.human.rounds import counting_round
 from mtkit.submissions.intake import Upload, submit
 from mtkit.task import Task
+from mtkit.task.roster import rename
 from mtkit.task.teams import ORGANIZER
 
 
@@ -97,6 +98,12 @@ def test_any_separator_is_read_and_unknown_systems_are_named(study, tmp_path, se
     assert import_wmt(study.task, [path], simulated=True).skipped == ["HUMAN.2"]
     systems = human_results(study.task, study.track).systems
     assert [(s.run.team, s.means["Score"]) for s in systems] == [("heron", 51.5), ("egret", 51.5)]
+
+
+def test_a_renamed_team_is_found_by_its_old_name(study, tmp_path):
+    rename(study.task, ORGANIZER, "heron", "Heron Lab")
+    (path := tmp_path / "scores.csv").write_text("\n".join(["SYS SID RAW.SCR Z.SCR N", *ROWS]))
+    assert import_wmt(study.task, [path], simulated=True).skipped == ["HUMAN.2"]
 
 
 @pytest.mark.parametrize(

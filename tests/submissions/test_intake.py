@@ -245,7 +245,7 @@ def test_names_and_ids_cannot_steer_the_organizers_terminal(contest, cli, tmp_pa
 
 
 def test_a_time_of_receipt_is_never_in_the_future(contest):
-    with pytest.raises(Refusal, match="2999-01-01 00:00:00 UTC is still to come"):
+    with pytest.raises(Refusal, match="2999-01-01 00:00:00 UTC is in the future"):
         contest.enter("heron", 0.2, received_at=at("2999-01-01T00:00Z"))
 
 

@@ -121,7 +121,7 @@ def test_the_report_and_codabench_say_what_they_lack(contest, plug_in, tmp_path)
     contest.enter("heron", 0.1)
     assert "Slow is pending for 1 of 1 runs" in str(findings(contest.task).sections[-2])
     remarks = export(contest.task, "codabench", tmp_path / "bundle.zip")
-    assert "Codabench cannot compute slow. It ranks by chrf++." in remarks
+    assert "so not slow. It ranks by chrf++." in " ".join(remarks)
     with zipfile.ZipFile(tmp_path / "bundle.zip") as bundle:
         assert "slow" not in bundle.read("reference_data/bundle.json").decode()
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...base.errors import InputError, one_of, some
+from ...base.errors import InputError, one_of
 from ...task import Task
 
 _OPTIONS = {"site": (), "codabench": ("track", "phase", "docker_image"), "wmt": ("track",)}
@@ -32,24 +32,10 @@ def export(
     if target == "codabench":
         from .codabench import export_codabench
 
-        export_codabench(
+        remarks = export_codabench(
             task, output, track=track, phase=phase or "test", docker_image=docker_image
         )
-        names = [each.name for each in task.chosen_tracks(track)]
-        scoring = task.rules.scoring_of(*names)
-        differ = any(task.rules.tracks[name].scoring for name in names) and len(names) > 1
-        shared = (
-            f"It has the metrics that all tracks share, and ranks by {scoring.automatic_metric}."
-        )
-        left_out = some([*scoring.slow_metrics, *scoring.imports])
-        remark = f"Codabench cannot compute {left_out}. It ranks by {scoring.automatic_metric}."
-        return [
-            _HOLDS_REFERENCES,
-            *([remark] if left_out else [shared] if differ else []),
-            "It needs an image of its own: follow README.md in the zip"
-            + ("." if docker_image else ", and export again with `docker_image=`."),
-            "Such bundles have not been tried on the live Codabench service.",
-        ]
+        return [_HOLDS_REFERENCES, *remarks]
 
     from .site import export_site
 

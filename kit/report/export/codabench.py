@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from ...base.atomic import replacing
-from ...base.errors import InputError, one_of
+from ...base.errors import InputError, one_of, some
 from ...base.outputs import check_output
 from ...corpora.release import release
 from ...formats.display.table import escape_markdown
@@ -65,8 +65,8 @@ def export_codabench(
     track: str | None = None,
     phase: str = "test",
     docker_image: str | None = None,
-) -> None:
-    """Write the bundle of one phase. It holds the references, so only its owner can read it."""
+) -> list[str]:
+    """Write the bundle of one phase, and return remarks. Only its owner can read it."""
     task, output, split = Task.open(task), Path(output), one_of("phase", phase, PHASES)
     check_output(output, ".zip")
     tracks = [each for each in task.chosen_tracks(track) if each.has(split)]
@@ -101,6 +101,24 @@ def export_codabench(
                 entry.external_attr = 0o100644 << 16
                 archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
             archive.write(data, data.name, zipfile.ZIP_STORED)
+    return [
+        *_metric_remarks(task, settings),
+        "It needs an image of its own: follow README.md in the zip"
+        + ("." if docker_image else ", and export again with `docker_image=`."),
+        "Such bundles have not been tried on the live Codabench service.",
+    ]
+
+
+def _metric_remarks(task: Task, settings: Settings) -> list[str]:
+    """Where Codabench would not score as the task does."""
+    scorings = [task.rules.scoring_of(name) for name in settings.tracks]
+    wanted = dict.fromkeys(name for each in scorings for name in (*each.metrics, *each.imports))
+    left_out = [name for name in wanted if name not in settings.scoring.metrics]
+    remarks = {
+        f"It has only fast metrics that all tracks share, so not {some(left_out)}.": left_out,
+        f"It ranks by {settings.metric}.": any(s.ranked_by != settings.metric for s in scorings),
+    }
+    return [remark for remark, holds in remarks.items() if holds]
 
 
 def _settings(task: Task, split: str, shown: dict[Track, access.Visibility]) -> Settings:

@@ -7,6 +7,7 @@ from functools import partial
 
 from mtkit.metrics import MAX_HYPOTHESIS_CHARACTERS, MAX_SEGMENT_CHARACTERS
 
+from ...base.errors import counted
 from ...formats.documents import SourceText, describe
 from ...formats.residue import residue_doubts
 from ...formats.text import drop_surplus_blanks
@@ -127,7 +128,7 @@ def _shape_error(lines: list[str], sources: list[str], track: Track, split: str)
         return f" is empty. Write one translation for each of the {len(sources):,} source lines."
     if len(lines) != len(sources):
         return (
-            f" has {len(lines):,} line{'s' * (len(lines) != 1)}, but the {split} source of "
+            f" has {counted(len(lines), 'line')}, but the {split} source of "
             f"{track.name} has {len(sources):,}. {_count_advice(lines, sources, track, split)}"
         )
     return None
