@@ -98,10 +98,11 @@ def test_a_slip_keeps_the_last_rules_and_opens_nothing(path, old, new, held):
         (
             RULES[RULES.index("[tracks") :],
             "",
-            "leave the task, and their rankings with them: bn-en",
+            "and their rankings leave the task: bn-en",
         ),
         ("[Scoring]", "[Scoring]\nlowercase = true", "The scoring of bn-en changes"),
-        ("[Scoring]", "[Scoring]\npartial_share = 0.9", "a larger part"),
+        ("[Scoring]", "[Scoring]\npartial_share = 0.1", "The scoring of bn-en changes"),
+        ("[Scoring]", "[Scoring]\npartial_share = 0.9", "rescore` next.|a larger part"),
         ('"partial"', '"live"', "on the whole test set"),
         ("2999", "2020", "closes at once"),
     ],
@@ -112,4 +113,5 @@ def test_an_edit_says_what_it_would_do(path, old, new, effect):
     task = Task.open(path.parent)
     rules = editing.edited(task, lambda _: text.replace(old, new))
     effects = editing.consequences(task.rules, rules)
-    assert [effect in each for each in effects] == [True] * bool(effect)
+    expected = effect.split("|") if effect else []
+    assert all(part in each for part, each in zip(expected, effects, strict=True))

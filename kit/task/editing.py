@@ -60,15 +60,9 @@ def consequences(old: Rules, new: Rules) -> list[str]:
     shown, was_shown = new.scoring.show_scores, old.scoring.show_scores
     part = "on the whole test set" if shown == "live" else "on a part of the test set"
     gone = [name for name in old.tracks if name not in new.tracks]
-    rescored = [
-        name
-        for name, track in old.tracks.items()
-        if name not in gone
-        and old.scoring_of(name).settings(track.target)
-        != new.scoring_of(name).settings(track.target)
-    ]
+    rescored = [n for n in old.tracks if n not in gone and _basis(old, n) != _basis(new, n)]
     effects = {
-        f"These tracks leave the task, and their rankings with them: {some(gone)}.": gone,
+        f"These tracks and their rankings leave the task: {some(gone)}.": gone,
         f"The scoring of {some(rescored)} changes. Use `mtkit task rescore` next.": rescored,
         f"Everyone sees the scores {part} at once.": openness(shown) > openness(was_shown),
         "Everyone sees the scores on a larger part of the test set at once.": (
@@ -86,3 +80,8 @@ def consequences(old: Rules, new: Rules) -> list[str]:
         ),
     }
     return [effect for effect, holds in effects.items() if holds]
+
+
+def _basis(rules: Rules, track: str) -> object:
+    """The rules that a track's stored scores depend on."""
+    return rules.scoring_of(track).settings(rules.tracks[track].target), rules.scoring.partial_share
