@@ -60,8 +60,8 @@ def _warn_of_slip(task: Task, caller: Caller) -> None:
     if task.slip and caller.is_organizer:
         held = " and ".join(task.slip.held)
         markup.notice(
-            f"{task.slip.message}\nThe last good rules are in force"
-            + f", with {held} closed, since the edit may have meant that" * bool(held)
+            f"{task.slip.message}\nThe last valid rules still apply"
+            + f", with {held} closed, in case the edit was meant to do that" * bool(held)
             + ". Correct the file here: Organize, Rules.",
             "error",
         )

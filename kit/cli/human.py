@@ -49,7 +49,7 @@ def _show_closed(task: "Task", round: "Round") -> None:
 
     counting = counting_round(task, task.track(round.track))
     if counting and counting.id != round.id:
-        say(f"Round {round.id} is closed, but the leaderboard keeps to round {counting.id}.")
+        say(f"Round {round.id} is closed, but the leaderboard still shows round {counting.id}.")
     else:
         say(f"Round {round.id} is closed, and gives {round.track} its Human column.")
     print(round_results(task, find_round(task, number=round.id)).render("table"), end="")
@@ -70,7 +70,7 @@ def start(
     scale: Scale = "direct",
     seed: Seed = 1,
     simulated: Annotated[
-        bool, Option("--simulated", help="A rehearsal: mark its ratings as made up.")
+        bool, Option("--simulated", help="A trial: mark its ratings as simulated.")
     ] = False,
 ) -> None:
     """Sample segments from the primary runs, for raters.
@@ -101,7 +101,7 @@ def start(
 
 @app.command()
 def status(folder: Folder, track: OneTrack = None, format: OutputFormat = "table") -> None:
-    """List the rounds, and how far each rater has come.
+    """List the rounds, and each rater's progress.
 
     mtkit human status task
     """
@@ -153,7 +153,7 @@ def import_sheets(
     folder: Folder,
     files: Annotated[list[Path], Argument(metavar="FILE...", help="xlsx, CSV or TSV.")],
     replace: Annotated[
-        bool, Option("--replace", help="Let the files overrule earlier answers.")
+        bool, Option("--replace", help="Let the files replace earlier answers.")
     ] = False,
 ) -> None:
     """Import filled spreadsheets. If one has a mistake, nothing is stored.
@@ -187,7 +187,7 @@ def import_wmt(
     task = mtkit.Task.open(folder)
     imported = import_wmt(task, files, track)
     if imported.skipped:
-        say(f"Left out, for want of a team of that name: {', '.join(imported.skipped)}.")
+        say(f"Left out, as no team has that name: {', '.join(imported.skipped)}.")
     _show_closed(task, imported.round)
 
 
@@ -241,7 +241,7 @@ def reopen(folder: Folder, track: TheTrack = None, number: Number = None) -> Non
 
 @app.command()
 def discard(folder: Folder, track: TheTrack = None, number: Number = None) -> None:
-    """Put a round aside. It leaves its raters and the leaderboard, and keeps its answers.
+    """Hide a round from its raters and the leaderboard. Its answers are kept.
 
     mtkit human discard task --round 1
     """
@@ -260,7 +260,7 @@ def simulate(
     scale: Scale = "direct",
     seed: Seed = 1,
 ) -> None:
-    """Make up a whole round, marked as simulated.
+    """Generate a whole round of ratings, marked as simulated.
 
     mtkit human simulate task --segments 50
     """

@@ -43,7 +43,7 @@ def demo(
     tables = filter(None, [board.table(), domain_table(task, board, ORGANIZER)])
     print("\n".join(table.render("table") for table in tables), end="", flush=True)
     run = folder / "runs" / TRACK / "transformer-subword"
-    say("\nTo go on from here:")
+    say("\nNext steps:")
     if os.name == "nt":  # Its shells turn piped Bangla into question marks.
         say(f"  {command_line('translate', run, '-i', task.track(TRACK).source_path('dev'))}")
     else:

@@ -12,7 +12,7 @@ from .options import Folder, Place, is_url, output_option, token
 app = Typer()
 
 RunNumber = Annotated[int, Argument(metavar="RUN", help="The run's number, as `results` shows it.")]
-Description = Annotated[str | None, Option(help="A public line on the system.")]
+Description = Annotated[str | None, Option(help="A public one-line description.")]
 BaseModel = Annotated[str | None, Option(help="The pretrained model that it started from.")]
 Parameters = Annotated[str | None, Option(metavar="SIZE", help="Its size, such as 600M or 1.3B.")]
 DataUsed = Annotated[str | None, Option(help="The data that it was trained on.")]
@@ -30,7 +30,7 @@ def describe(
     data_used: DataUsed = None,
     paper: Paper = None,
 ) -> None:
-    """Change what a run says of its system, until the track is published. "" empties a field.
+    """Change a run's system description, until the track is published. "" empties a field.
 
     mtkit submission describe https://task.example.org 12 --base-model NLLB-200 --parameters 600M
     """
@@ -38,7 +38,7 @@ def describe(
 
     said = {name: context.params[name] for name in DESCRIPTION_FIELDS}
     stored = _change("describe", place, run, **said)
-    print(f"Run {run} now says:")
+    print(f"Run {run} now has this description:")
     for name, title in DESCRIPTION_FIELDS.items():
         print(f"  {title}: {stored[name] or '-'}")
 
@@ -55,7 +55,7 @@ def primary(place: Place, run: RunNumber) -> None:
 
 @app.command()
 def withdraw(place: Place, run: RunNumber) -> None:
-    """Hide a run. Nothing is deleted, and no quota comes back.
+    """Hide a run. Nothing is deleted, and it still counts against the quota.
 
     mtkit submission withdraw mytask 12
     """

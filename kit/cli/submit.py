@@ -65,7 +65,7 @@ def submit(
     data_used: DataUsed = None,
     paper: Paper = None,
     insist: Annotated[
-        bool, Option("--insist", help="Submit although a heuristic check objects.")
+        bool, Option("--insist", help="Submit even if a heuristic check fails.")
     ] = False,
     baseline: Annotated[bool, Option("--baseline", help="Organizer: mark as a baseline.")] = False,
     received_at: Annotated[
@@ -95,7 +95,7 @@ def results(
     metric: Annotated[
         str | None, Option("--metric", "-m", help="Rank by this.  [default: the task's choice]")
     ] = None,
-    domain: Annotated[str | None, Option("--domain", help="Score this domain alone.")] = None,
+    domain: Annotated[str | None, Option("--domain", help="Score only this domain.")] = None,
     group: Annotated[str | None, Option("--group", help="Only this group of tracks.")] = None,
     primary: Annotated[bool, Option("--primary", help="Only primary runs.")] = False,
     constrained: Annotated[bool, Option("--constrained", help="Only constrained runs.")] = False,

@@ -45,7 +45,7 @@ def add(
         list[str] | None,
         Option(
             metavar="RULE",
-            help="Leave a cleaning rule off: empty, untranslated, wrong-script, length-ratio "
+            help="Turn off a cleaning rule: empty, untranslated, wrong-script, length-ratio "
             "or duplicate. Repeatable.",
         ),
     ] = None,
@@ -64,10 +64,10 @@ def add(
         ),
     ] = None,
     test_size: Annotated[
-        int | None, Option(help="Pairs to cut for testing.  [default: 10%, at most 2,000]")
+        int | None, Option(help="Pairs to hold out for test.  [default: 10%, at most 2,000]")
     ] = None,
     dev_size: Annotated[
-        int | None, Option(help="Pairs to cut for dev.  [default: 5%, at most 1,000]")
+        int | None, Option(help="Pairs to hold out for dev.  [default: 5%, at most 1,000]")
     ] = None,
     seed: Annotated[int, Option(help="The seed for splitting --train.")] = 1,
     about: Annotated[str, Option(help="Credit and licence, for the track's public card.")] = "",
@@ -232,7 +232,7 @@ def backup(folder: Folder, output: Zip) -> None:
     mtkit task backup mytask -o backup.zip
     """
     mtkit.backup(folder, output)
-    print(f"Wrote {output}. It holds the hidden references and scores: keep it from participants.")
+    print(f"Wrote {output}. It holds the hidden references and scores: do not share it.")
 
 
 @app.command()

@@ -101,7 +101,7 @@ def rename(
 
 @app.command()
 def remove(folder: Folder, names: Names) -> None:
-    """Refuse sign-ups, or take teams out: their tokens end, and their runs are withdrawn.
+    """Refuse sign-ups, or remove teams: their tokens are revoked, and their runs are withdrawn.
 
     mtkit team remove mytask ibis
     """
@@ -116,7 +116,7 @@ def remove(folder: Folder, names: Names) -> None:
 def revoke(
     folder: Folder, name: Annotated[str, Argument(help="The token's holder.")], role: Role = "team"
 ) -> None:
-    """End a token at once. The team's runs stay, and `team add` gives it a new token.
+    """Revoke a token at once. The team's runs stay, and `team add` gives it a new token.
 
     mtkit team revoke mytask heron
     """

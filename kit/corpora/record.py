@@ -27,7 +27,7 @@ REASONS = {
     "other-track-leak": "holds a sentence of another track's test set",
     "in-dev": "holds a sentence of the dev set",
     "other-part": "in another part of the test set",
-    "exposed": "gives away a hidden reference, or its own is known",
+    "exposed": "reveals a hidden reference, or its own is public",
 }
 
 

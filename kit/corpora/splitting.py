@@ -48,7 +48,7 @@ def held_out_rows(
                     break
         if 2 * room > wanted or room > _MAX_GROUP:
             cause = (
-                "A release or another track's test set has given the rest away: use new text."
+                "A release or another track's test set already shows the rest: use new text."
                 if split == "test" and exposed.any()
                 else f"Give more text, a smaller `{split}_size=`, or `{split}=DATA`."
             )

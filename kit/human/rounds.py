@@ -62,8 +62,8 @@ class Round:
     def require_fit(self, task: Task, database: sqlite3.Connection) -> None:
         if not self.fits(task, database):
             raise InputError(
-                f"Round {self.id} rated an earlier test set of {self.track}, so it ranks nothing. "
-                "Put it aside with `mtkit human discard`, and start a new round."
+                f"Round {self.id} rated an earlier test set of {self.track}, so it cannot count. "
+                "Discard it with `mtkit human discard`, and start a new round."
             )
 
     def require_open(self) -> None:

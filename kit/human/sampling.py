@@ -80,7 +80,7 @@ def start_round(
     if closes and now() <= closes and not simulated:
         raise InputError(
             f"The test phase runs until {task.rules.show_time(closes)}, and teams can still change "
-            "their primary runs. Wait, or move `closes` in task.toml, or rehearse with "
+            "their primary runs. Wait, or move `closes` in task.toml, or make a trial with "
             "`simulated=True`."
         )
     test = track.source_text("test")
@@ -226,7 +226,7 @@ def _share_out(
 ) -> dict[str, list[int]]:
     """Each rater's passages: about equally many segments, and shared with changing partners."""
     if len(sample) * ratings < len(names):
-        raise InputError(f"That leaves some of the {len(names)} raters idle. Raise `segments=`.")
+        raise InputError(f"Some of the {len(names)} raters would get no item. Raise `segments=`.")
     shares: dict[str, list[int]] = {name: [] for name in names}
     loads = dict.fromkeys(names, 0)
     for index in sorted(range(len(sample)), key=lambda index: -len(sample[index])):

@@ -131,7 +131,7 @@ def import_sheets(task: Task, paths: Sequence[Path], *, replace: bool = False) -
                     first_place, first = seen.setdefault(item.code, (place, answer))
                     if first != answer:
                         raise InputError(
-                            f"{place}: {first_place} answers this item otherwise. Keep one."
+                            f"{place}: {first_place} has another answer for this item. Keep one."
                         )
                     if answer == item.answer or first_place != place:
                         continue
@@ -159,7 +159,7 @@ def _by_queue(
             queues.setdefault(tuple(row), []).append(record)
         elif any(record[title] for title in _ANSWER_COLUMNS) and not _is_summary(record):
             raise InputError(
-                f"{name}, line {record.line}: '{record['item'][:40]}' is no item of this task. "
+                f"{name}, line {record.line}: '{record['item'][:40]}' is not an item of this task. "
                 "Restore the Item column from the file that was sent out."
             )
     if not queues:

@@ -137,7 +137,7 @@ class HumanResults:
             "A system beats all those in lower clusters (Wilcoxon signed-rank test, p < 0.05).",
         ]
         if self.round.domains:
-            notes.append("The score is the mean over domains. Stouffer's method joins their tests.")
+            notes.append("The score is the mean over domains, tested by Stouffer's method.")
         if esa:
             notes.append("Errors: how many a rater marked in a segment, on average.")
         return self._table("human scores", cells, *notes, f"Human: {self.signature}")
@@ -159,7 +159,7 @@ class HumanResults:
         return self._table(
             "raters",
             cells,
-            "Drop: how far the degraded copies fell below their originals. Passing takes p < 0.05.",
+            "Drop: how much lower the degraded copies scored. A rater passes if p < 0.05.",
             "With others: Pearson's r with the other counted raters, on the same items.",
         )
 

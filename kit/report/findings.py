@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import timedelta
 
+from ..base.errors import counted
 from ..corpora.card import dropped_table
 from ..corpora.record import TrackRecord
 from ..formats.display.table import Table
@@ -13,7 +14,7 @@ from ..ranking.results import results
 from ..ranking.standings import Standings, human_standings, standings
 from ..render import standings as charts
 from ..render.chart import COLOURS
-from ..render.html import counted, track_title
+from ..render.html import track_title
 from ..render.matrix import Matrix
 from ..task import Task
 from ..task.teams import ORGANIZER
@@ -133,7 +134,7 @@ def _significance(ranking: Standings, name: str) -> list[Exhibit]:
     title = f"{track_title(ranking.track)}: {ranking.lead.phrase}"
     count = len(ranking.ranked)
     cut = f" Only the best {_MAX_DRAWN} are drawn." if count > _MAX_DRAWN else ""
-    hollow = " Baselines are hollow." if any(e.run.baseline for e in ranking.ranked) else ""
+    hollow = " Hollow dots are baselines." if any(e.run.baseline for e in ranking.ranked) else ""
     exhibits = [
         Exhibit(
             f"{name}-intervals",
@@ -148,7 +149,7 @@ def _significance(ranking: Standings, name: str) -> list[Exhibit]:
             Exhibit(f"{name}-significance", caption, matrix),
             Exhibit(
                 f"{name}-p-values",
-                f"{title}, two-sided p-values for each pair, not corrected for their number.",
+                f"{title}, two-sided p-values for each pair, not corrected for multiple tests.",
                 Matrix.of(ranking).table(),
                 shown=count <= _MAX_COLUMNS,
             ),

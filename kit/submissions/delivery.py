@@ -49,7 +49,7 @@ class Delivery:
         if len(self.refusals) == 1 and not self.receipts:
             return self.refusals[0]
         total = len(self.refusals) + len(self.receipts)
-        return "\n".join([f"{len(self.refusals)} of {total} files were not taken.", *self.refusals])
+        return "\n".join([f"{len(self.refusals)} of {total} files were refused.", *self.refusals])
 
 
 def import_files(task: Task | Path | str, files: list[Path], **choices: Any) -> Delivery:

@@ -36,7 +36,7 @@ def publish(
         raise InputError(f"{task.folder} has no test set. Add one with `mtkit task add`.")
     if references and len(tracks) < len([each for each in task.tracks if each.has("test")]):
         raise InputError(
-            "References are published for all tracks at once, since one track's can give away "
+            "References are published for all tracks at once, since one track's can reveal "
             "another's. Leave out `track=`."
         )
     scorers = {each: TrackScorer.of(task, each, "test") for each in tracks}
@@ -75,7 +75,7 @@ def require_publishable(task: Task, references: bool) -> None:
         return
     phase, show = task.rules.phases.test, task.rules.show_time
     if phase.closes and not phase.has_closed(now()):
-        promise, key = f"runs until {show(phase.closes)}", "closes"
+        promise, key = f"is open until {show(phase.closes)}", "closes"
     elif phase.opens and not phase.has_opened(now()):
         promise, key = f"opens at {show(phase.opens)}", "opens"
     else:

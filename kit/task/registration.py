@@ -109,7 +109,7 @@ def plan_sheet(
         member = known.get(key)
         gets_one, fate = _fate(member, name_key(member.name if member else key) in had, reissue)
         if member and member.name.casefold() != team.name.casefold():
-            fate = f"is taken for '{member.name}', and {fate}"
+            fate = f"is read as '{member.name}', and {fate}"
         if gets_one:
             emails[member.name if member else team.name] = email
         if fate != _KEEPS and not fate.startswith("gets"):
@@ -126,7 +126,7 @@ def _fate(member: Member | None, had_token: bool, reissue: bool) -> tuple[bool, 
         return False, "has signed up, and waits for approval"
     if member and member.token == "active":
         is_replaced = reissue and not member.used
-        return is_replaced, "gets a new token for its unused one" if is_replaced else _KEEPS
+        return is_replaced, "gets a token in place of its unused one" if is_replaced else _KEEPS
     if had_token:
         return False, "was revoked, and gets a token only if added by name"
     return True, "gets a token"
@@ -136,7 +136,7 @@ def plan_reissue(task: Task, caller: Caller, role: Role = "team") -> Plan:
     """A new token in place of each that nobody has used."""
     held = [each for each in members(task, caller) if (each.role, each.token) == (role, "active")]
     emails = {each.name: each.email for each in held if not each.used}
-    note = f"Unused tokens that give way to new ones: {len(emails):,} of {len(held):,}."
+    note = f"Unused tokens that are replaced: {len(emails):,} of {len(held):,}."
     table = Table([Column(role.title()), Column("Email")], list(emails.items()), [note])
     return Plan(role, True, emails, table)
 

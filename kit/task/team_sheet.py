@@ -64,7 +64,7 @@ def _enter(teams: dict[str, Listed], row: Row, place: int, role: Role) -> Listed
     team = teams.setdefault(name_key(name), Listed(row.line, name))
     if team.name.casefold() != name.casefold():
         raise InputError(
-            f"'{name}' is too like '{team.name}' of line {team.line} to tell apart. "
+            f"'{name}' is too similar to '{team.name}' on line {team.line}. "
             f"Spell them the same if they are one {role}, or else rename one."
         )
     return team

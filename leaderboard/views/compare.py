@@ -56,7 +56,7 @@ def page(task: Task, caller: Caller) -> None:
     scored.sort(key=lambda entry: entry.rank is None)
     if len(scored) < 2:
         markup.empty(
-            "Nothing to compare yet", f"It takes two runs with a {board.lead.title} score."
+            "Nothing to compare yet", f"This needs two runs with a {board.lead.title} score."
         )
         return
     with controls:
@@ -68,7 +68,7 @@ def page(task: Task, caller: Caller) -> None:
     for note in board.notes:
         markup.notice(note)
     if first is second:
-        markup.empty("That is one run twice", "Choose another run as system A or B.")
+        markup.empty("A and B are the same run", "Choose another run as system A or B.")
         return
 
     differences = _differences(board, first, second)

@@ -24,7 +24,7 @@ def show_marks(
     source = track.source_text("test")
     lines = [line for line in source.layout.scored_in(domain) if all(marked.get(line, [[]]))]
     if not lines:
-        markup.empty("No errors are marked", "It takes a closed ESA round that rated both runs.")
+        markup.empty("No errors are marked", "This needs a closed ESA round that rated both runs.")
         return
     lines.sort(key=lambda line: -_gap(marked[line]))
     st.html(pieces("marks").legend(len(lines)))

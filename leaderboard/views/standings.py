@@ -12,7 +12,6 @@ from mtkit.ranking.standings import Standings
 from mtkit.render.html import track_title
 from mtkit.render.standings import MAX_DOTS, progress, ranking_footer, ranking_table
 from mtkit.task import Task, access
-from mtkit.task.rules import HUMAN
 from mtkit.task.teams import Caller
 
 from .. import address, markup
@@ -78,7 +77,7 @@ def page(task: Task, caller: Caller) -> None:
     st.html(ranking_footer(board, downloads))
     if len(board.domains) > 1 and not domain and not constrained:
         _show_domains(task, board, caller)
-    if HUMAN in board.signatures and not domain:
+    if board.has_human_scores and not domain:
         _show_accuracy(task, board)
     show_progress(task, board)
 
@@ -98,14 +97,14 @@ def _show_accuracy(task: Task, board: Standings) -> None:
             if human and (table := human.tables(anonymous=True).get("correlations")):
                 markup.table(table)
             else:
-                markup.empty("Too few systems", "It takes two rated runs.")
+                markup.empty("Too few systems", "This needs two rated runs.")
 
 
 def show_progress(task: Task, board: Standings, teams: Sequence[str] = ()) -> None:
     count = sum(board.metric in entry.scores and not entry.run.late for entry in board.entries)
     lead = "Each dot is a run, and the line follows the best score so far."
     if count > MAX_DOTS:
-        lead += f" Of the runs that set no record, the latest {MAX_DOTS} are drawn."
+        lead += f" Besides the records, only the latest {MAX_DOTS} are drawn."
     if count > 1:
         markup.section("Progress", lead)
         st.html(progress(board, task.rules, teams).html())

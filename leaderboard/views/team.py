@@ -54,7 +54,7 @@ def page(task: Task, caller: Caller) -> None:
                 "Withdrawing a run hides it, and does not give its quota back."
             )
         else:
-            markup.empty("No runs yet", "A file that the checks refuse costs you nothing.")
+            markup.empty("No runs yet", "A file that the checks refuse uses no quota.")
 
 
 def _form(open_now: Targets) -> None:

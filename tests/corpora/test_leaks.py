@@ -175,7 +175,7 @@ def test_a_split_avoids_what_is_released_and_other_test_sets(folder, corpus, tmp
     add_track(folder, "en-bn", train=corpus("all", range(200)))
     assert not exposed(folder) and len(first.sources("dev")) == 10
     release(folder, tmp_path / "r.zip")
-    with pytest.raises(InputError, match="given the rest away"):
+    with pytest.raises(InputError, match="already shows the rest"):
         add_track(folder, "ta-en", train=corpus("all", range(200)))
     track = add_track(folder, "ta-en", train=corpus("more", range(240))).track
     assert set(track.references("test")[0]) <= set(sentences("en", range(200, 240)))

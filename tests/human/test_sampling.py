@@ -146,7 +146,7 @@ def test_a_round_that_cannot_work_is_refused(study):
         ((), {}, "no raters"),
         ("a", {"segments": 1}, "at least 2"),
         ("a", {"scale": "adequacy"}, "adequacy-fluency"),
-        ("abcde", {"segments": 2}, "idle"),
+        ("abcde", {"segments": 2}, "no item"),
     ]:
         with pytest.raises(InputError, match=message):
             study.start(*raters, **options)

@@ -96,8 +96,8 @@ def test_a_sheet_comes_back_however_it_was_saved(study, round, tmp_path, change,
         (3, "101", "line 6: Score is '101'"),
         (3, "0.85", "line 6: Score is '0.85'"),
         (3, "good", "line 6: Score is 'good'"),
-        (0, "bcdfg", "line 6: 'bcdfg' is no item"),
-        (0, "", "line 6: '' is no item"),
+        (0, "bcdfg", "line 6: 'bcdfg' is not an item"),
+        (0, "", "line 6: '' is not an item"),
         (2, None, "line 6: this translation belongs to another item"),
     ],
 )
@@ -128,7 +128,7 @@ def test_a_sheet_adds_to_earlier_answers_and_overrules_them_only_if_told(study, 
     newer = save(tmp_path / "newer.csv", rows)
     with pytest.raises(InputError, match=r"line 3: a answered .* `replace=True`"):
         import_sheets(study.task, newer)
-    with pytest.raises(InputError, match="otherwise"):
+    with pytest.raises(InputError, match="another answer"):
         import_sheets(study.task, files + newer, replace=True)
     assert import_sheets(study.task, newer, replace=True)[0].changed == 1
     assert answers(study, round)[0] and answers(study, round)[1] == (100,)

@@ -58,7 +58,7 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
     fill(chair, "Contact", "river@example.org")
     fill(chair, "Test phase: closes", "2999-01-09 23:59")
     chair.get_by_text("Teams sign up, and you approve them").click()
-    press(chair, "Save the rules", "The new rules are in force")
+    press(chair, "Save the rules", "The new rules apply now")
 
     teams = {}
     for name in "বক দল", "بگلا":
@@ -87,7 +87,7 @@ def test_one_person_runs_a_task_from_its_data_to_its_findings(site, new_task, br
     tab(chair, "Rules")
     fill(chair, "Test phase: closes", "2020-01-09 23:59")
     press(chair, "Save the rules", "The test phase closes at once")
-    press(chair, "Yes, save the rules", "The new rules are in force")
+    press(chair, "Yes, save the rules", "The new rules apply now")
 
     tab(chair, "Human evaluation")
     site.choose(chair, "Track", "en-ur")
@@ -168,10 +168,10 @@ def test_two_organizers_lose_nothing_and_a_slip_shows_its_line(site, browse):
     fill(second, "Test phase: runs each day", "2")
     fill(first, "Name", "First")
     first.get_by_role("textbox", name="Description").fill("নদী")
-    press(first, "Save the rules", "The new rules are in force")
+    press(first, "Save the rules", "The new rules apply now")
     press(second, "Save the rules", "meanwhile set “Name” to: First")
     fill(second, "Test phase: runs each day", "3")
-    press(second, "Yes, save the rules", "The new rules are in force")
+    press(second, "Yes, save the rules", "The new rules apply now")
     rules = site.task.rules
     assert (rules.name, rules.description, rules.phases.test.runs_per_day) == ("Second", "নদী", 3)
 
@@ -184,7 +184,7 @@ def test_two_organizers_lose_nothing_and_a_slip_shows_its_line(site, browse):
         assert "task.toml" not in (shown := load("organize"))
         assert "This page needs an organizer’s token." in shown
     first.get_by_role("textbox", name="task.toml").fill(sound.replace("Second", "Third"))
-    press(first, "Save the file", "The new rules are in force")
+    press(first, "Save the file", "The new rules apply now")
     assert site.task.rules.name == "Third"
 
 

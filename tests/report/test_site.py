@@ -41,7 +41,7 @@ def test_the_site_shows_each_thing_only_once_it_is_published(contest, tmp_path, 
     assert list(dict.fromkeys(system["name"] for system in listed)) == sorted(
         teams, key=str.casefold
     )
-    assert "Who beats whom" not in text and "Overall ranking" not in text
+    assert "Pairwise significance" not in text and "Overall ranking" not in text
 
     publish(task, ORGANIZER, track="bn-en")
     text = exported(contest, folder)

@@ -148,7 +148,10 @@ def test_a_sheet_gives_teams_and_not_people_or_totals(sheet):
 @pytest.mark.parametrize(
     ("sheet", "words"),
     [
-        ("Team,Email\nAI-Lab,a@x.org\nAILAB,b@x.org\n", "line 3: 'AILAB' is too like 'AI-Lab'"),
+        (
+            "Team,Email\nAI-Lab,a@x.org\nAILAB,b@x.org\n",
+            "line 3: 'AILAB' is too similar",
+        ),
         ("Name,Which team?\nA,heron\n", "could be in 'Name' or 'Which team\\?'"),
         ("Who,Email\nA,a@x.org\n", "`column=`"),
     ],
@@ -165,7 +168,7 @@ def test_an_import_shows_its_plan_and_leaves_revoked_teams_out(contest, cli, tmp
     remove(contest.task, ORGANIZER, ["removed"])
     (sheet := tmp_path / "teams.txt").write_text("kept\nrevoked\nremoved\nAILAB\nnew\n")
     shown = cli("team", "add", contest.folder, "--from", sheet, "--dry-run").stdout
-    assert "'AILAB' is taken for 'AI-Lab'" in shown
+    assert "'AILAB' is read as 'AI-Lab'" in shown
     assert "new" not in team_names(contest.task)
     plan = plan_sheet(contest.task, ORGANIZER, sheet.name, sheet.read_bytes())
     assert [row[0] for row in issue(contest.task, ORGANIZER, plan).rows] == ["new"]

@@ -15,7 +15,7 @@ from ...problems import worded
 _LEADS = {
     "findings": "The overview paper’s tables and figures, as HTML and LaTeX, published or not.",
     "site": "A leaderboard that needs no server. It holds only what is published.",
-    "backup": "The whole task, with its hidden references. Keep it from participants.",
+    "backup": "The whole task, with its hidden references. Do not share it.",
 }
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from mtkit.base.errors import InputError
+from mtkit.base.errors import InputError, counted
 from mtkit.formats.display.table import Table
 from mtkit.human.queues import select_queues
 from mtkit.human.results import round_results
@@ -22,7 +22,6 @@ from mtkit.human.sampling import RATINGS, SEGMENTS, add_rater, start_round
 from mtkit.human.scales import SCALES
 from mtkit.human.scores import close_round
 from mtkit.human.status import status
-from mtkit.render.html import counted
 from mtkit.store.connection import reading
 from mtkit.task import Task, access
 from mtkit.task.teams import Caller, token_holders
@@ -34,7 +33,7 @@ def part(task: Task, caller: Caller) -> None:
     raters = token_holders(task, "rater")
     left, right = st.columns([2, 3], gap="large")
     with left:
-        markup.section("Start a round", "Raters judge a sample of the primary runs, blind.")
+        markup.section("Start a round", "Raters judge an anonymous sample of the primary runs.")
         _start_form(task, raters)
     with right:
         markup.section("Rounds")
@@ -63,7 +62,7 @@ def _start_form(task: Task, raters: list[str]) -> None:
         st.selectbox("Scale", list(SCALES), key=panel.field("scale"))
         st.number_input("Segments", 2, value=SEGMENTS, key=panel.field("segments"))
         st.number_input("Ratings of each translation", 1, value=RATINGS, key=panel.field("ratings"))
-        st.checkbox("Simulated: only a rehearsal", key=panel.field("simulated"))
+        st.checkbox("Simulated: only a trial", key=panel.field("simulated"))
         panel.button("Start the round", _start, ask=_too_early, type="primary")
 
 
@@ -128,7 +127,7 @@ def _closing(round: Round, task: Task, caller: Caller, **_: bool) -> str:
 
 def _leaving(round: Round, task: Task, caller: Caller, **_: bool) -> str:
     if find_round(task, number=round.id).state == "open":
-        return f"Round {round.id} is taken from its raters. Their answers are kept."
+        return f"Round {round.id} is hidden from its raters. Their answers are kept."
     counting = round.track in task.rules.tracks and counting_round(task, task.track(round.track))
     is_shown = counting and counting.id == round.id
     return f"The scores of round {round.id} leave the leaderboard." if is_shown else ""

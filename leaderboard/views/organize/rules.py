@@ -81,7 +81,7 @@ def _form(task: Task, panel: actions.Panel) -> None:
     with right:
         field(st.text_input, "timezone", help="Like Asia/Dhaka, UTC or AoE.")
         st.caption(
-            "Write a time like 2030-03-15 23:59. A bare date means all of that day. "
+            "Write a time like 2030-03-15 23:59. A date alone includes that whole day. "
             "Quotas count in each track. An empty box sets no limit."
         )
         for phase in "test", "dev":
@@ -153,6 +153,6 @@ def _offer(
 
     def do(task: Task, caller: Caller, **typed: Value) -> str:
         editing.save(task, caller, prepare(task, **typed)[0])
-        return "Saved. The new rules are in force."
+        return "Saved. The new rules apply now."
 
     panel.button(label, do, ask=ask, target=actions.fingerprint(seen), type="primary")

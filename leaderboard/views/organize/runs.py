@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from mtkit.base.errors import counted
 from mtkit.formats.display.table import Column, Table
-from mtkit.render.html import counted
 from mtkit.store.runs import Run
 from mtkit.submissions.queue import pending_jobs, retry
 from mtkit.submissions.rescoring import Rescoring, rescore
@@ -82,7 +82,7 @@ def _slow_scores(task: Task, runs: Sequence[Run]) -> None:
     state = Rescoring(pending=pending_jobs(task, runs))
     with actions.panel("retry") as panel:
         if state.pending:
-            markup.section("Slow scores", f"{len(state.pending):,} still to come.")
+            markup.section("Slow scores", f"{len(state.pending):,} pending.")
         for failure in state.failures():
             markup.notice(worded(failure), "error")
         if state.failures():

@@ -5,9 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from mtkit.base.errors import InputError, some
+from mtkit.base.errors import InputError, counted, some
 from mtkit.formats.display.table import Column, Table
-from mtkit.render.html import counted
 from mtkit.task import Task
 from mtkit.task.roster import Member, members, remove, rename, roster
 from mtkit.task.sign_up import approve
@@ -28,7 +27,7 @@ def part(task: Task, caller: Caller) -> None:
     with left:
         tokens.forms()
     with right:
-        markup.section("Teams, raters and organizers", "Only organizers see the addresses.")
+        markup.section("Teams, raters and organizers", "Only organizers see email addresses.")
         _change(listed)
         paged_table(table := roster(listed), "members", MEMBERS_PER_PAGE)
         content = partial(tokens.as_csv, table)
@@ -85,7 +84,7 @@ def _removal(task: Task, caller: Caller, names: Sequence[str], **_: str) -> str:
     # Of a sign-up and a team with one name, the sign-up is listed first, and is the one removed.
     teams = {each.name: each for each in members(task, caller)[::-1] if each.role == "team"}
     runs = sum(teams[name].runs or 0 for name in names if name in teams)
-    effect = f"This ends the token of {_listing(names)}, and forgets the address."
+    effect = f"This revokes the token of {_listing(names)}, and deletes the email address."
     if runs:
         effect += f" It withdraws {counted(runs, 'run')}, which you can restore under Runs."
         effect += "".join(
@@ -104,7 +103,7 @@ def _revocation(member: Member, task: Task, caller: Caller, **_: str) -> str:
     effect = f"The token of {_listing([member.name])} stops working at once."
     if (member.role, member.name) == (caller.role, caller.name):
         return f"{effect} It is your own: you will be signed out, and cannot sign in with it again."
-    return f"{effect} Runs and ratings stay, and a new token with that name carries on."
+    return f"{effect} Runs and ratings stay, and a new token for that name gets them back."
 
 
 def _revoke(member: Member, task: Task, caller: Caller, **_: str) -> str:
