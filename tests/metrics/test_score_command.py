@@ -64,7 +64,7 @@ def test_files_as_people_save_them(folder, name, resave):
         ("a\nb\nc\n", "a\n\nc\n", "ref.en, line 2: this segment has no reference"),
         ("a\nb\n", "a\n\n", "ref.en, line 2: this segment has no reference"),
         ("", "", "ref.en: there are no segments"),
-        ("a\n" + "b " * 10_001, "a\nb\n", "heron.en, line 2: 20,002 characters"),
+        ("a\n" + "b " * 50_001, "a\nb\n", "heron.en, line 2: 100,002 characters"),
         ('{"id": 7, "hypothesis": "a"}\n', "a\n", "heron.en: the ids differ"),
         (xml("ref", "12"), xml("ref", "12"), "heron.en has no translations"),
         (xml("hyp", "1"), xml("ref", "12"), "lacks 1 of 2 segments, such as document '2'"),
