@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from importlib.metadata import requires
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,12 @@ _MODEL_FILES = {".bin", ".ckpt", ".json", ".model", ".safetensors", ".spm", ".tx
 
 def require_extra(user: str, *packages: str) -> None:
     if missing := [name for name in ("transformers", *packages) if not find_spec(name)]:
+        # By their own names, since who installed a wheel or a git URL has no folder to name.
+        requirements = (each.partition(";") for each in requires("mtkit") or ())
+        extra = " ".join(f'"{name}"' for name, _, marker in requirements if "models" in marker)
         raise InputError(
             f"{user} needs {missing[0]}, which is not installed. "
-            "In mtkit's folder, run: pip install '.[models]'"
+            f"Add mtkit's extra `models` with: pip install {extra}"
         )
 
 

@@ -221,5 +221,5 @@ def test_nothing_is_unpickled(copy):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(mtkit.InputError, match=r"needs transformers.*\[models\]"):
+    with pytest.raises(mtkit.InputError, match=r'needs transformers.*pip install .* "peft>'):
         scored("comet")
