@@ -42,6 +42,11 @@ class Metric(ABC):
         return 1 if self.higher_is_better else -1
 
     @property
+    def short_title(self) -> str:
+        """Without the model that `title` may name."""
+        return type(self).title or self.name.partition(":")[0]
+
+    @property
     def model_name(self) -> str:
         return self.name.partition(":")[2] or self.default_model
 

@@ -30,11 +30,11 @@ class Job:
     @property
     def mark(self) -> str:
         said = {"waiting": "pending", "scoring": f"pending ({self.progress or 0:.0%})"}
-        return f"{get_metric(self.metric).title} {said.get(self.state, self.state)}"
+        return f"{get_metric(self.metric).short_title} {said.get(self.state, self.state)}"
 
     def __str__(self) -> str:
         run = self.run
-        return f"{get_metric(self.metric).title} of run {run.id} ({run.team}, {run.track})"
+        return f"{get_metric(self.metric).short_title} of run {run.id} ({run.team}, {run.track})"
 
 
 def pending_json(jobs: Iterable[Job], *, failures: bool = False) -> dict[int, dict[str, Any]]:

@@ -75,14 +75,17 @@ def ranked_metric(name: str, scoring: Scoring) -> RankedMetric:
     if title:
         return RankedMetric(name, title, metric.sign, 3, (name,), metric)
     empty = 0.0 if metric.higher_is_better else 100.0
-    return RankedMetric(name, metric.title, metric.sign, 2, (name,), metric, empty)
+    # The signature names the model, so a title does so only to tell two metrics apart.
+    kinds = [each.partition(":")[0] for each in scoring.metrics]
+    title = metric.short_title if kinds.count(name.partition(":")[0]) == 1 else metric.title
+    return RankedMetric(name, title, metric.sign, 2, (name,), metric, empty)
 
 
 def model_table(task: Task) -> Table | None:
     """The pretrained models that the task's metrics run, if any."""
     names = {name for track in task.rules.tracks for name in task.rules.scoring_of(track).metrics}
     rows: list[list[Cell]] = [
-        [metric.title, model.name, model.licence or "not known here"]
+        [metric.short_title, model.name, model.licence or "not known here"]
         for metric in map(get_metric, sorted(names))
         if (model := metric.model_info())
     ]

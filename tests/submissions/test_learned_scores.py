@@ -7,6 +7,8 @@ import mtkit
 from mtkit.formats.documents import Document, Layout
 from mtkit.formats.text import write_lines
 from mtkit.metrics import get_metric
+from mtkit.task.metrics import ranked_metric
+from mtkit.task.rules import Scoring
 from mtkit.task.teams import PUBLIC
 
 CHECKPOINTS = Path(__file__).parents[1] / "metrics" / "learned" / "checkpoints"
@@ -31,6 +33,18 @@ def test_stored_scores_show_without_the_model_or_torch(contest, cli, tmp_path):
     assert f"|revision:{revision}|" in done.stdout and str(tmp_path) not in done.stdout
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"torch", "transformers"}
+
+
+@pytest.mark.parametrize(
+    ("metrics", "titles"),
+    [
+        (["comet:a/b", "cometkiwi:c/d"], ["COMET", "CometKiwi"]),
+        (["comet:a/b", "comet"], ["COMET (a/b)", "COMET"]),
+    ],
+)
+def test_a_title_names_the_model_only_beside_another(metrics, titles):
+    scoring = Scoring(metrics=metrics, ranking_metric=metrics[0])
+    assert [ranked_metric(name, scoring).title for name in metrics] == titles
 
 
 def test_scores_come_back_to_a_machine_without_the_model_and_tell_of_cut_text(
