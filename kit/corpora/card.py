@@ -1,6 +1,6 @@
 """A track's public card. Of the test set it gives only what the source shows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from ..base.languages import language_name, language_script
 from ..formats.display.table import Cell, Column, Table, escape_markdown, plain
@@ -20,7 +20,7 @@ def card_text(track: Track, record: TrackRecord) -> str:
         "## Size",
         _sizes(record).render("markdown"),
         "Words are counted between spaces.",
-        *map(escape_markdown, test_notes(record)),
+        *test_notes(record, escape_markdown),
     ]
     if mono := record.sizes.get(MONO):
         parts.append(
@@ -37,13 +37,13 @@ def card_text(track: Track, record: TrackRecord) -> str:
     return "\n\n".join(part.strip() for part in parts if part) + "\n"
 
 
-def test_notes(record: TrackRecord) -> Iterator[str]:
+def test_notes(record: TrackRecord, escape: Callable[[str], str] = plain) -> Iterator[str]:
     size = record.sizes.get("test")
     if size and size.unscored:
         parts = (f"{why} ({n:,}, from line {line:,})" for why, (n, line) in size.unscored.items())
-        yield f"Test segments that are collected but not scored: {', '.join(parts)}."
+        yield f"Test segments that are collected but not scored: {escape(', '.join(parts))}."
     if size and size.domains:
-        counts = ", ".join(f"{plain(name)} {count:,}" for name, count in size.domains.items())
+        counts = ", ".join(f"{escape(name)} {count:,}" for name, count in size.domains.items())
         yield f"Test segments by domain: {counts}."
 
 
