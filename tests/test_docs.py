@@ -6,6 +6,7 @@ import runpy
 import shlex
 import zipfile
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -72,8 +73,10 @@ def test_the_page_on_rules_has_every_key_and_a_valid_example(tmp_path):
 
 def write_corpus(folder):
     """The demo's Bangla, written in three Dravidian scripts, stands in for their languages."""
-    pairs = generate(750)
-    for split, part in ("train", pairs[:600]), ("dev", pairs[600:630]), ("test", pairs[630:]):
+    pairs = iter(generate(850))
+    write_lines(folder / "test.docs", [f"{'ab'[line < 40]}\t{line}" for line in range(120)])
+    for split, size in {"train": 600, "dev": 30, "test": 120, "mono": 100}.items():
+        part = list(islice(pairs, size))
         write_lines(folder / f"{split}.en", [english for _, english in part])
         bangla = [text.replace("\N{BENGALI SIGN NUKTA}", "").replace("।", ".") for text, _ in part]
         for language in "ta", "te", "ml":
@@ -95,7 +98,7 @@ def test_an_organizer_and_a_participant_follow_their_guides(cli, tmp_path):
 
     def follow(guide, folder, stack, url="", token=""):
         script = "".join(blocks(ROOT / "docs" / guide, "sh"))
-        script = re.sub(r"--minutes \d+", "--minutes 0.1", script)
+        script = re.sub(r"--minutes \d+", "--minutes 0.1", script).replace("\\\n", "")
         for line in script.replace("https://task.example.org", url).splitlines():
             program, *arguments = shlex.split(line)
             if program == "python":
