@@ -14,7 +14,7 @@ from transformers import MODEL_MAPPING, AutoConfig
 from mtkit.base.errors import InputError
 
 from .encoder import Encoder, best_device
-from .hub import Checkpoint, quiet_transformers
+from .hub import NO_KERNELS, Checkpoint, quiet_transformers
 from .onednn import use_onednn
 
 Weights = dict[str, Tensor]
@@ -49,6 +49,7 @@ class Estimator(ABC):
                 dtype=torch.float32,
                 add_pooling_layer=False,
                 output_loading_info=True,
+                **NO_KERNELS,
             )
         if report["missing_keys"]:
             raise ValueError(f"its weights are not those of '{base}'")

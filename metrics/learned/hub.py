@@ -17,6 +17,10 @@ from mtkit.base.errors import InputError
 from mtkit.base.hashing import digest
 
 _MODEL_FILES = {".bin", ".ckpt", ".json", ".model", ".safetensors", ".spm", ".txt", ".yaml"}
+# Transformers would download and run kernels from the Hub: its own choice on a GPU, and any that
+# the model's config.json names.
+BUILT_IN_LAYERS = {"attn_implementation": None, "experts_implementation": None}
+NO_KERNELS = BUILT_IN_LAYERS | {"use_kernels": False}
 
 
 def require_extra(user: str, *packages: str) -> None:
@@ -102,7 +106,7 @@ class Checkpoint:
 
     def network(self, kind: Any, **options: Any) -> Any:
         """Transformers would fill a missing weight with random numbers."""
-        network, report = self.load(kind, output_loading_info=True, **options)
+        network, report = self.load(kind, output_loading_info=True, **NO_KERNELS, **options)
         if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
             raise InputError(f"'{self.name}' lacks weights such as {missing[0]}. Name another.")
         return network

@@ -219,6 +219,15 @@ def test_nothing_is_unpickled(copy):
         scored(f"comet:{copy}/comet")
 
 
+@pytest.mark.parametrize("metric", ["comet:{}/comet", "bertscore:{}/encoder#2"])
+def test_no_kernel_comes_from_the_hub(copy, mock_hub, metric):
+    for path in copy.rglob("config.json"):
+        named = {"attn_implementation": "kernels-community/attention"}
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | named))
+    network = get_metric(metric.format(copy)).model.encoder.network
+    assert (network.config._attn_implementation, network.use_kernels) == ("sdpa", False)
+
+
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "transformers", None)
     with pytest.raises(mtkit.InputError, match=r'needs transformers.*pip install .* "peft>'):
