@@ -2,8 +2,9 @@
 
     python benchmarks/pretrained.py [beam] [greedy] [chat] [tune]
 
-Translation is timed in CPU seconds on one thread, in float32, with the model loaded. `generate`
-gets the same inputs and length limits, sorted by length, in batches of BATCH (32).
+Translation is timed in CPU seconds on one thread, with the model loaded, and with both sides in
+PRECISION (float32). `generate` gets the same inputs and length limits, sorted by length, in batches
+of BATCH (4, which is faster than 32).
 """
 
 import os
@@ -19,7 +20,8 @@ from mtkit.baselines import ParallelText, load, read_record, train
 from mtkit.baselines.pretrained.network import network_class
 from mtkit.formats.text import read_lines
 
-BATCH = int(os.environ.get("BATCH", 32))
+BATCH = int(os.environ.get("BATCH", 4))
+PRECISION = os.environ.get("PRECISION", "float32")
 
 
 def tatoeba(split):
@@ -59,12 +61,13 @@ def generate(network, tokenizer, translator, sources, beam):
 
 
 def race(model, pair, text, test, beam):
-    translator = load(trained(model.partition("/")[2], model, pair, text, steps=0, device="cpu"))
-    network = network_class(translator.network.config).from_pretrained(model, dtype=torch.float32)
+    name, settings = f"{model.partition('/')[2]}-{PRECISION}", {"steps": 0, "device": "cpu"}
+    translator = load(trained(name, model, pair, text, precision=PRECISION, **settings))
+    network = network_class(translator.network.config).from_pretrained(model, dtype=PRECISION)
     peer = partial(generate, network, AutoTokenizer.from_pretrained(model), translator)
     threads, seconds, outputs = torch.get_num_threads(), [], []
     torch.set_num_threads(1)
-    print(f"{model}, {pair}, {len(test)} lines, beam {beam}")
+    print(f"{model}, {pair}, {len(test)} lines, beam {beam}, {PRECISION}")
     for name, translate in ("generate", peer), ("mtkit", translator.translate):
         translate(["Hello."], beam=beam)
         began = time.process_time()

@@ -3,15 +3,16 @@
 A finished sentence leaves the batch, and the encoder's keys are not copied at every step.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
-from transformers import DynamicCache, DynamicLayer
 from transformers.modeling_outputs import BaseModelOutput
+
+from .prefill import can_prefill, prefill
 
 
 class Ending(NamedTuple):
@@ -56,12 +57,9 @@ class _Decoding:
             self.ids = self.mask.new_tensor([prefix] * len(rows))
         else:
             self.ids, self.positions = inputs["input_ids"], inputs["position_ids"]
-            if self.ids.is_cpu and (cache := _read_apart(network, rows)) is not None:
-                self.cache, self.ids, self.positions = (
-                    cache,
-                    self.ids[:, -1:],
-                    self.positions[:, -1:],
-                )
+            if can_prefill(network):
+                self.cache = prefill(network, [list(row[:-1]) for row in rows])
+                self.ids, self.positions = self.ids[:, -1:], self.positions[:, -1:]
 
     def logits(self) -> Tensor:
         inputs = {"attention_mask": self.mask, "cache": self.cache, "use_cache": True}
@@ -86,27 +84,6 @@ class _Decoding:
         if self.memory is None:
             self.positions = self.mask.sum(dim=1, keepdim=True)
             self.mask = F.pad(self.mask, (0, 1), value=1)
-
-
-def _read_apart(network: Any, prompts: Sequence[Sequence[int]]) -> Any:
-    """The cache for all but each prompt's last token, if it is of the plain kind.
-
-    One prompt keeps a CPU busy. Alone it needs no padding, and so no mask, which slows attention.
-    """
-    cache, width = DynamicCache(config=network.config), max(map(len, prompts)) - 1
-    if any(type(layer) is not DynamicLayer for layer in cache.layers):
-        return None
-    apart = [
-        network(input_ids=torch.tensor([prompt[:-1]]), use_cache=True, logits_to_keep=1).cache
-        for prompt in prompts
-    ]
-
-    def joined(parts: Iterable[Tensor]) -> Tensor:  # each [1, heads, length, size]
-        return torch.cat([F.pad(part, (0, 0, width - part.shape[2], 0)) for part in parts])
-
-    for number, layers in enumerate(zip(*(each.layers for each in apart), strict=True)):
-        cache.update(joined(x.keys for x in layers), joined(x.values for x in layers), number)
-    return cache
 
 
 @torch.inference_mode()
