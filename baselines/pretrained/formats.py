@@ -14,7 +14,7 @@ from mtkit.base.errors import InputError
 from mtkit.base.languages import language_code, language_name, language_script, language_tag
 
 from ..nearest import Nearest
-from .search import Ending
+from .decoding import Ending
 from .settings import PretrainedSettings
 from .vocabulary import Vocabulary
 

@@ -22,7 +22,7 @@ from ..neural.cores import yielding_when_busy
 from ..neural.devices import pick_device, seed
 from ..neural.loop import Loop, dev_figures
 from .network import new_rows, trained_weights
-from .search import network_inputs, padded
+from .decoding import network_inputs, padded
 from .settings import Resolved
 from .translator import PretrainedTranslator
 

@@ -12,7 +12,7 @@ from ..neural.batches import in_equal_shares
 from ..neural.cpu import across_cores, worker_count
 from ..translator import Scored, Translator, split_long
 from .formats import Format
-from .search import Hypothesis, beam_search
+from .decoding import Hypothesis, beam_search
 from .settings import Resolved
 
 logger = logging.getLogger(__name__)
