@@ -48,7 +48,7 @@ def generate(network, tokenizer, translator, sources, beam):
     if is_chat := not network.config.is_encoder_decoder:
         tokenizer.padding_side = "left"
         breaks = translator.format.ending.closes | translator.format.ending.breaks
-        options["eos_token_id"] = breaks.nonzero()[:, 0].tolist()
+        options["eos_token_id"] = breaks.nonzero()[0].tolist()
     for start in range(0, len(order), BATCH):
         rows = order[start : start + BATCH]
         batch = tokenizer.pad({"input_ids": [inputs[row] for row in rows]}, return_tensors="pt")

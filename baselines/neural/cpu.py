@@ -3,18 +3,21 @@
 import ctypes
 import platform
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, TypeVar
+from itertools import chain
+from typing import TypeVar
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from mtkit.metrics.learned.onednn import OneDnnLinear, has_onednn
+from mtkit.metrics.learned.onednn import use_onednn
 
+from .batches import in_equal_shares
 from .network import Network
 from .tokens import Tokens
 from .transformer import DotProductAttention, KeyValueCache, Transformer, attention_weights
@@ -27,8 +30,7 @@ warnings.filterwarnings("ignore", "Sparse (CSR tensor support|invariant checks)"
 
 def accelerate(network: Network) -> None:
     network.substitute(PooledDropout, UnfusedAttention, SparselyCachedTransformer)
-    if has_onednn():
-        network.substitute(OneDnnLinear)
+    use_onednn(network)
 
 
 def keep_freed_memory() -> None:
@@ -131,22 +133,24 @@ class SparseCache(KeyValueCache):
             torch.index_select(log, 0, listed, out=self.logs[layer][: self.end])
 
 
-def worker_count(device: torch.device) -> int:
-    return min(torch.get_num_threads(), _MOST_WORKERS) if device.type == "cpu" else 1
-
-
-def across_cores(
-    work: Callable[[Any], Value], batches: Sequence[Any], device: torch.device
+def in_batches(
+    search: Callable[[np.ndarray], list[Value]], lengths: np.ndarray, tokens: int, threads: bool
 ) -> list[Value]:
-    """`map`, with the cores shared out among batches: a search step is too small to divide well."""
+    """What `search` finds for each row, given the rows in batches of at most `tokens`.
+
+    With `threads`, the batches share out the cores, since a search step is too small to divide.
+    """
     cores = torch.get_num_threads()
-    workers = min(worker_count(device), len(batches))
-    if workers < 2:
-        return list(map(work, batches))
-    try:
-        with ThreadPoolExecutor(
-            workers, "search", torch.set_num_threads, (cores // workers,)
-        ) as pool:
-            return list(pool.map(work, batches))
-    finally:
-        torch.set_num_threads(cores)
+    workers = min(cores, _MOST_WORKERS) if threads else 1
+    batches = in_equal_shares(lengths, tokens, workers)
+    if (workers := min(workers, len(batches))) < 2:
+        results = list(map(search, batches))
+    else:
+        share = (cores // workers,)
+        try:
+            with ThreadPoolExecutor(workers, "search", torch.set_num_threads, share) as pool:
+                results = list(pool.map(search, batches))
+        finally:
+            torch.set_num_threads(cores)
+    found = dict(zip(chain(*batches), chain(*results), strict=True))
+    return [found[row] for row in range(len(lengths))]

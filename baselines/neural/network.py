@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
-from typing import ClassVar, NamedTuple, Self, TypeVar
+from typing import ClassVar, NamedTuple, Self
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -14,8 +13,6 @@ from mtkit.base.errors import InputError
 from ..registry import NETWORKS
 from .settings import NeuralSettings
 from .tokens import Tokens, rounded
-
-Array = TypeVar("Array", Tensor, np.ndarray)
 
 
 class Shape(NamedTuple):
@@ -50,20 +47,14 @@ class State:
         return replace(self, own=[tensor[sentences, parents] for tensor in self.own])
 
     def shrink(self, holes: Tensor, movers: Tensor, count: int) -> Self:
-        shared, own = (
-            [shrink(tensor, holes, movers, count) for tensor in tensors]
-            for tensors in (self.shared, self.own)
-        )
+        """The first `count` sentences, once the `movers` have been written over the `holes`.
+
+        Dropping finished sentences this way copies only as many rows as are dropped.
+        """
+        for tensor in (*self.shared, *self.own):
+            tensor[holes] = tensor[movers]
+        shared, own = ([tensor[:count] for tensor in part] for part in (self.shared, self.own))
         return replace(self, shared=shared, own=own)
-
-
-def shrink(array: Array, holes: Array, movers: Array, count: int) -> Array:
-    """The first `count` rows, once the rows `movers` have been written over the rows `holes`.
-
-    Dropping finished sentences this way copies only as many rows as are dropped.
-    """
-    array[holes] = array[movers]
-    return array[:count]
 
 
 class Network(nn.Module, ABC):

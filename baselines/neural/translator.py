@@ -10,14 +10,15 @@ from mtkit.metrics import normalize
 from mtkit.metrics.learned.batches import by_length
 
 from ..translator import Scored, Translator
-from .batches import Pairs, Sequences, in_equal_shares
-from .cpu import across_cores, worker_count
+from .batches import Pairs, Sequences
+from .cpu import in_batches
+from .decoding import NetworkDecoding
 from .network import Network
 from .search import Hypothesis, beam_search
 from .settings import NeuralSettings
 from .tokenizer import Tokenizer
 from .tokens import Tokens, teacher_forcing
-from .vocabulary import END, PAD
+from .vocabulary import PAD
 
 
 class NeuralTranslator(Translator):
@@ -35,7 +36,7 @@ class NeuralTranslator(Translator):
         """Scored by log probability over length ** `length_penalty`."""
         found = self._search(self._encode(segments), max(n, beam or self.settings.beam))
         decode = self.tokenizer.target.decode
-        return [[(decode(ids), score) for ids, score in hypotheses] for hypotheses in found]
+        return [[(decode(ids), score) for ids, score, _ in hypotheses] for hypotheses in found]
 
     def log_probabilities(self, segments: list[str], translations: list[str]) -> list[float]:
         """The natural log of the probability of each translation, its end included.
@@ -63,7 +64,7 @@ class NeuralTranslator(Translator):
     def attention(self, segment: str) -> tuple[list[str], list[str], np.ndarray]:
         """Source units, output units, and the last layer's weights [output, source]."""
         (ids,) = self.tokenizer.source.encode([segment])
-        output = [*self._search(Sequences.of([ids]), self.settings.beam)[0][0].ids, END]
+        output = self._search(Sequences.of([ids]), self.settings.beam)[0][0].ids
         grids = torch.tensor([ids]), torch.tensor([output])
         source, target, _ = teacher_forcing(*grids, self.network.device)
         return (
@@ -85,19 +86,10 @@ class NeuralTranslator(Translator):
 
         def search(rows: np.ndarray) -> list[list[Hypothesis]]:
             limits = 1.6 * self.tokenizer.length_ratio * sources.lengths[rows] + 12
-            return beam_search(
-                self.network,
-                Tokens(sources.padded(rows), device),
-                self.tokenizer.target,
-                limits.astype(int),
-                beam,
-                self.settings.length_penalty,
-            )
+            source = Tokens(sources.padded(rows), device)
+            decoding = NetworkDecoding(self.network, source, self.tokenizer.target)
+            # One more token is for END.
+            return beam_search(decoding, limits.astype(int) + 1, beam, self.settings.length_penalty)
 
         tokens = (20_000 if device.type == "cpu" else 128_000) // max(2, beam)
-        batches = in_equal_shares(np.maximum(sources.lengths, 16), tokens, worker_count(device))
-        found: list[list[Hypothesis]] = [[] for _ in sources.lengths]
-        for rows, results in zip(batches, across_cores(search, batches, device), strict=True):
-            for row, hypotheses in zip(rows, results, strict=True):
-                found[row] = hypotheses
-        return found
+        return in_batches(search, np.maximum(sources.lengths, 16), tokens, device.type == "cpu")

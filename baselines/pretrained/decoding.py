@@ -1,4 +1,4 @@
-"""Beam search that finds what Transformers' `generate` finds, with less work.
+"""A pretrained network in a search, which then finds what Transformers' `generate` finds.
 
 A finished sentence leaves the batch, and the encoder's keys are not copied at every step.
 """
@@ -6,27 +6,23 @@ A finished sentence leaves the batch, and the encoder's keys are not copied at e
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 from transformers.modeling_outputs import BaseModelOutput
 
+from ..neural.search import Decoding
 from .prefill import can_prefill, prefill
 
 
 class Ending(NamedTuple):
     """Masks of tokens. `closes` end a hypothesis, and so do `breaks` unless after `opens`."""
 
-    closes: Tensor
-    breaks: Tensor
-    opens: Tensor
-
-
-class Hypothesis(NamedTuple):
-    ids: list[int]
-    score: float  # log probability over length ** length_penalty
-    is_cut: bool
+    closes: np.ndarray
+    breaks: np.ndarray
+    opens: np.ndarray
 
 
 def padded(rows: Sequence[Sequence[int]], network: Any, fill: int = 0) -> Tensor:
@@ -44,11 +40,20 @@ def network_inputs(rows: Sequence[Sequence[int]], network: Any) -> dict[str, Ten
     return inputs
 
 
-class _Decoding:
-    """A network's state, with a row for each hypothesis."""
+class PretrainedDecoding(Decoding):
+    """Its tensors have a row for each hypothesis."""
 
-    def __init__(self, network: Any, rows: Sequence[Sequence[int]], prefix: list[int]) -> None:
-        self.network = network
+    fills_beam = True
+
+    @torch.inference_mode()
+    def __init__(
+        self, network: Any, rows: Sequence[list[int]], prefix: list[int], ending: Ending
+    ) -> None:
+        self.network, self.ending, self.forced = network, ending, len(prefix[1:])
+        options = network.generation_config
+        self.banned = [ids[0] for ids in options.bad_words_ids or [] if len(ids) == 1]
+        self.end_ids = options.eos_token_id or []
+        self.is_open = np.ones((len(rows), 1), bool)  # [sentences, hypotheses]
         self.cache: Any = None
         inputs = network_inputs(rows, network)
         self.mask, self.memory = inputs["attention_mask"], None
@@ -58,10 +63,10 @@ class _Decoding:
         else:
             self.ids, self.positions = inputs["input_ids"], inputs["position_ids"]
             if can_prefill(network):
-                self.cache = prefill(network, [list(row[:-1]) for row in rows])
+                self.cache = prefill(network, [row[:-1] for row in rows])
                 self.ids, self.positions = self.ids[:, -1:], self.positions[:, -1:]
 
-    def logits(self) -> Tensor:
+    def log_probabilities(self, at_limit: np.ndarray) -> Tensor:
         inputs = {"attention_mask": self.mask, "cache": self.cache, "use_cache": True}
         if self.memory is None:
             inputs |= {"input_ids": self.ids, "position_ids": self.positions, "logits_to_keep": 1}
@@ -70,78 +75,27 @@ class _Decoding:
             inputs |= {"decoder_input_ids": self.ids, "encoder_outputs": memory}
         output = self.network(**inputs)
         self.cache = output.cache
-        return output.logits[:, -1].float()
+        table = output.logits[:, -1].float().log_softmax(dim=1)
+        table[:, self.banned] = -torch.inf
+        return table.unflatten(0, self.is_open.shape)
 
-    def follow(self, parents: Tensor, ids: Tensor, regrouped: bool) -> None:
-        """Row i goes on from `parents[i]`, which is of the same sentence unless `regrouped`."""
-        cache, self.ids = self.cache, ids[:, None]
-        if regrouped:
-            cache.reorder_cache(parents)
-            self.mask = self.mask[parents]
-            self.memory = None if self.memory is None else self.memory[parents]
-        elif not parents.equal(torch.arange(len(parents), device=parents.device)):
-            getattr(cache, "self_attention_cache", cache).reorder_cache(parents)
+    def ends(self, parents: np.ndarray, ids: np.ndarray) -> np.ndarray:
+        breaks = self.ending.breaks[ids] & ~np.take_along_axis(self.is_open, parents, 1)
+        return breaks | self.ending.closes[ids] | np.isin(ids, self.end_ids)
+
+    def follow(self, parents: np.ndarray, ids: np.ndarray, done: np.ndarray) -> np.ndarray:
+        # Dropping sentences copies the whole state, so it waits for a few.
+        kept = np.flatnonzero(~done) if 8 * done.sum() >= len(done) else np.arange(len(done))
+        shape, self.is_open = self.is_open.shape, self.ending.opens[ids[kept]]
+        origins = (kept[:, None] * shape[1] + parents[kept]).ravel()
+        rows, self.ids = self.mask.new_tensor(origins), self.mask.new_tensor(ids[kept]).view(-1, 1)
+        if self.is_open.shape != shape:
+            self.cache.reorder_cache(rows)
+            self.mask = self.mask[rows]
+            self.memory = None if self.memory is None else self.memory[rows]
+        elif (origins != np.arange(len(origins))).any():  # Each row keeps its sentence.
+            getattr(self.cache, "self_attention_cache", self.cache).reorder_cache(rows)
         if self.memory is None:
             self.positions = self.mask.sum(dim=1, keepdim=True)
             self.mask = F.pad(self.mask, (0, 1), value=1)
-
-
-@torch.inference_mode()
-def beam_search(
-    network: Any,
-    rows: Sequence[Sequence[int]],
-    prefix: list[int],
-    ending: Ending,
-    limits: Sequence[int],
-    beam: int,
-    length_penalty: float,
-) -> list[list[Hypothesis]]:
-    """Each input's hypotheses, the best first, of at most `limits[row]` tokens.
-
-    A row is done once `beam` hypotheses have ended and no open one is ahead of the worst of them.
-    """
-    state = _Decoding(network, rows, prefix)
-    options = network.generation_config
-    banned = [ids[0] for ids in options.bad_words_ids or [] if len(ids) == 1]
-    closes = ending.closes.index_fill(
-        0, torch.tensor(options.eos_token_id or [], dtype=torch.long), True
-    )
-    finished: list[list[Hypothesis]] = [[] for _ in rows]
-    sentences, limit = torch.arange(len(rows)), torch.tensor(limits)
-    paths = torch.zeros(len(rows), 1, 0, dtype=torch.long)  # [sentences, hypotheses, length]
-    scores, is_open = torch.zeros(len(rows), 1), torch.ones(len(rows), 1, dtype=torch.bool)
-    worst = torch.full((len(rows),), -torch.inf)
-
-    for length in range(1, max(limits) + 1):
-        table = state.logits().log_softmax(dim=1)
-        table[:, banned] = -torch.inf
-        count, width = scores.shape
-        best, ids = (part.cpu() for part in table.topk(min(2 * beam, table.shape[1])))
-        totals = (best + scores.view(-1, 1)).view(count, -1)
-        totals, places = totals.topk(min(2 * beam, totals.shape[1]))
-        ids, parents = ids.view(count, -1).gather(1, places), places // best.shape[1]
-        ends = closes[ids] | ending.breaks[ids] & ~is_open.gather(1, parents)
-        stops = ends | (limit[sentences] <= length)[:, None]
-
-        penalty = (length + len(prefix[1:])) ** length_penalty  # A forced tag counts.
-        for row, rank in (stops & totals.isfinite())[:, :beam].nonzero().tolist():
-            path = [*paths[row, parents[row, rank]].tolist(), int(ids[row, rank])]
-            found = finished[sentences[row]]
-            found.append(Hypothesis(path, float(totals[row, rank]) / penalty, not ends[row, rank]))
-            found[:] = sorted(found, key=lambda hypothesis: -hypothesis.score)[:beam]
-            if len(found) == beam:
-                worst[sentences[row]] = found[-1].score
-
-        scores, ranks = totals.masked_fill(stops, -torch.inf).topk(min(beam, totals.shape[1]))
-        done = scores[:, 0] / penalty <= worst[sentences]
-        if done.all():
-            break
-        scores[done] = -torch.inf
-        # Dropping sentences copies the whole state, so it waits for a few.
-        kept = (~done).nonzero()[:, 0] if 8 * done.sum() >= count else torch.arange(count)
-        parents, ids = parents.gather(1, ranks)[kept], ids.gather(1, ranks)[kept]
-        paths = torch.cat([paths[kept[:, None], parents], ids[:, :, None]], dim=2)
-        sentences, scores, is_open = sentences[kept], scores[kept], ending.opens[ids]
-        origins = (kept[:, None] * width + parents).flatten().to(network.device)
-        state.follow(origins, ids.flatten().to(network.device), scores.shape != (count, width))
-    return finished
+        return kept

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-import torch
+import numpy as np
 from babel.core import get_global
 
 from mtkit.base.errors import InputError
@@ -66,8 +66,8 @@ class Format(ABC):
 
     @cached_property
     def ending(self) -> Ending:
-        never = torch.zeros(len(self.vocabulary), dtype=torch.bool)
-        return Ending(never.index_fill(0, torch.tensor(self.end), True), never, never)
+        closes = np.arange(len(self.vocabulary)) == self.end
+        return Ending(closes, np.zeros_like(closes), np.zeros_like(closes))
 
 
 class Tagged(Format):
@@ -184,10 +184,11 @@ class Prompted(Format):
         texts += [""] * (len(self.vocabulary) - len(texts))
         patterns = r"[^\n]*[^\s:][^\S\n]*\n.*", r"[^\S\n]*\n.*", r"(.*:)?\s*"
         closes, breaks, opens = (
-            torch.tensor([bool(re.fullmatch(pattern, text, re.DOTALL)) for text in texts])
+            np.array([bool(re.fullmatch(pattern, text, re.DOTALL)) for text in texts])
             for pattern in patterns
         )
-        return Ending(closes.index_fill(0, torch.tensor(self.end), True), breaks, opens)
+        closes[self.end] = True
+        return Ending(closes, breaks, opens)
 
     def translation(self, ids: Sequence[int], source: str) -> str:
         """Without the remarks and quotation marks that the source gives no reason for."""

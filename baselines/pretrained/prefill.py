@@ -1,7 +1,8 @@
 """Reading a language model's prompts, which is most of its work on a CPU."""
 
 from collections.abc import Iterable, Sequence
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 import torch
@@ -27,7 +28,7 @@ def prefill(network: Any, prompts: Sequence[list[int]]) -> DynamicCache:
     cache, previous, no_tokens = DynamicCache(), list[int](), torch.arange(0)
     layers: dict[int, list[tuple[Tensor, Tensor]]] = {}
     for row, prompt in sorted(enumerate(prompts), key=lambda each: each[1]):
-        shared = len(commonprefix([previous, prompt]))
+        shared = sum(takewhile(bool, map(eq, previous, prompt)))
         cache.crop(shared - len(previous))
         for start in range(shared, len(prompt), _CHUNK):
             ids = torch.tensor([prompt[start : start + _CHUNK]])

@@ -21,8 +21,8 @@ from ..neural import cpu
 from ..neural.cores import yielding_when_busy
 from ..neural.devices import pick_device, seed
 from ..neural.loop import Loop, dev_figures
-from .network import new_rows, trained_weights
 from .decoding import network_inputs, padded
+from .network import new_rows, trained_weights
 from .settings import Resolved
 from .translator import PretrainedTranslator
 

@@ -1,18 +1,17 @@
 """A pretrained model as a translator."""
 
 import logging
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from mtkit.base.errors import InputError
 
-from ..neural.batches import in_equal_shares
-from ..neural.cpu import across_cores, worker_count
+from ..neural.cpu import in_batches
+from ..neural.search import Hypothesis, beam_search
 from ..translator import Scored, Translator, split_long
+from .decoding import PretrainedDecoding
 from .formats import Format
-from .decoding import Hypothesis, beam_search
 from .settings import Resolved
 
 logger = logging.getLogger(__name__)
@@ -55,20 +54,16 @@ class PretrainedTranslator(Translator):
     def search(
         self, segments: list[str], beam: int, parallel: bool = True
     ) -> list[list[Hypothesis]]:
-        settings, device = self.settings, self.network.device
-        inputs, limits = self.inputs(segments)
-        ending = self.format.ending
+        device, format = self.network.device, self.format
+        (inputs, limits), ending = self.inputs(segments), format.ending
 
         def search(rows: np.ndarray) -> list[list[Hypothesis]]:
-            batch, most = [inputs[row] for row in rows], [limits[row] for row in rows]
-            prefix, penalty = self.format.prefix, settings.length_penalty
-            return beam_search(self.network, batch, prefix, ending, most, beam, penalty)
+            batch = [inputs[row] for row in rows]
+            decoding = PretrainedDecoding(self.network, batch, format.prefix, ending)
+            return beam_search(decoding, np.take(limits, rows), beam, self.settings.length_penalty)
 
-        lengths = np.maximum(list(map(len, inputs)), 32)
-        batches = in_equal_shares(lengths, _BATCH_TOKENS[device.type] // beam, worker_count(device))
-        results = across_cores(search, batches, device) if parallel else map(search, batches)
-        found = dict(zip(np.concatenate(batches), chain(*results), strict=True))
-        return [found[row] for row in range(len(segments))]
+        lengths, tokens = np.maximum([*map(len, inputs)], 32), _BATCH_TOKENS[device.type] // beam
+        return in_batches(search, lengths, tokens, parallel and device.type == "cpu")
 
     def inputs(self, segments: list[str]) -> tuple[list[list[int]], list[int]]:
         """What the network reads for each, and the most tokens that it may write."""

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from mtkit.baselines.neural import cpu, cuda
 from mtkit.baselines.neural.batches import Pairs, Sequences, in_equal_shares
 from mtkit.baselines.neural.bilstm_attention import AdditiveAttention, BilstmAttention
+from mtkit.baselines.neural.decoding import NetworkDecoding
 from mtkit.baselines.neural.devices import backpropagation_for, place
 from mtkit.baselines.neural.fused import LeanAdditiveAttention, cross_entropy
 from mtkit.baselines.neural.gradients import Backpropagation
@@ -26,6 +27,7 @@ from mtkit.baselines.neural.transformer import (
     attention_based_dropout,
 )
 from mtkit.baselines.neural.vocabulary import END, PAD, START, Vocabulary
+from mtkit.metrics.learned.onednn import has_onednn
 
 CPU = torch.device("cpu")
 PAPER = {"position_hints": False, "shortcuts": False, "biases": True, "tied_embeddings": False}
@@ -74,7 +76,10 @@ def log_probabilities(network, source, target):
 
 def search(network, rows, beam, limit):
     source = Tokens(PAIRS.sources.padded(np.array(rows)), network.device)
-    return beam_search(network, source, LETTERS, np.full(len(rows), limit), beam, 1.0)
+    decoding = NetworkDecoding(network, source, LETTERS)
+    found = beam_search(decoding, np.full(len(rows), limit + 1), beam, 1.0)
+    assert all(ids[-1] == END and not is_cut for best in found for ids, _, is_cut in best)
+    return [[(ids[:-1], score) for ids, score, _ in best] for best in found]
 
 
 def test_the_speed_ups_change_neither_gradients_nor_translations(plain, network):
@@ -145,13 +150,13 @@ def test_newly_loaded_weights_are_the_ones_that_translate(plain, network):
             torch.nn.init.normal_(parameter, std=0.4)
         network.load_weights(dict(plain.named_parameters()))
         ours, theirs = (search(each, [0], 2, 5)[0][0] for each in (network, plain))
-        assert ours.score == pytest.approx(theirs.score, abs=1e-4)
+        assert ours[1] == pytest.approx(theirs[1], abs=1e-4)
 
 
 def test_the_private_parts_of_torch_have_not_moved():
     """Without them mtkit is still right, but slower."""
     assert hasattr(torch, "_foreach_copy_")
-    assert cpu.has_onednn() == ("AVX" in torch.backends.cpu.get_cpu_capability())
+    assert has_onednn() == ("AVX" in torch.backends.cpu.get_cpu_capability())
     if (listing := Path("/proc/cpuinfo")).exists():
         assert cpu.has_bfloat16() == ("avx512_bf16" in listing.read_text("utf-8"))
 
@@ -187,7 +192,7 @@ def test_a_beam_of_one_is_greedy(network):
         first = END if ids else END + 1
         scores = log_probabilities(network, SOURCES[0], [*ids, END])[-1, first : len(LETTERS)]
         ids.append(first + int(scores.argmax()))
-    assert search(network, [0], beam=1, limit=6)[0][0].ids == [id_ for id_ in ids if id_ != END]
+    assert search(network, [0], beam=1, limit=6)[0][0][0] == [id_ for id_ in ids if id_ != END]
 
 
 def test_a_wide_beam_scores_every_sentence_as_the_forward_pass_does(network):
@@ -216,11 +221,11 @@ def test_a_long_search_scores_as_the_forward_pass_does(network):
             assert score == pytest.approx(float(expected), abs=1e-4)
 
 
-@pytest.mark.parametrize(("hypotheses", "size", "count"), [(1, 32, 80), (4, 4000, 8), (7, 96, 14)])
+@pytest.mark.parametrize(("hypotheses", "size", "count"), [(1, 32, 80), (4, 4000, 8), (7, 90, 14)])
 def test_the_best_continuations_are_those_of_a_full_sort(hypotheses, size, count):
     torch.manual_seed(0)
     table, scores = torch.randn(9, hypotheses, size), torch.randn(9, hypotheses)
-    totals, parents, ids = _best(table, scores, count)
+    totals, parents, ids = _best(table, scores.numpy(), count)
     expected = (table + scores[..., None]).flatten(1).topk(min(count, hypotheses * size))
     assert totals.tolist() == expected.values.tolist()
     assert (parents * size + ids).tolist() == expected.indices.tolist()

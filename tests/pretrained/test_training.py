@@ -7,12 +7,13 @@ import shutil
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
+from transformers import AutoConfig, AutoModelForCausalLM, AutoModelForSeq2SeqLM, AutoTokenizer
 
 import mtkit
 from mtkit import InputError
 from mtkit.baselines import ParallelText, load, read_record
-from mtkit.baselines.pretrained import network
+from mtkit.baselines.pretrained import network, prefill
+from mtkit.baselines.pretrained.decoding import PretrainedDecoding
 from mtkit.baselines.pretrained.trainer import FineTuner
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.metrics import normalize
@@ -92,6 +93,24 @@ def test_search_finds_what_generate_finds(trained, pairs, family):
             row = torch.tensor([ids], device=model.device)
             output = model.generate(row, attention_mask=torch.ones_like(row), **options)
             assert best[0].ids == output[0, len(format.prefix or ids) :].tolist()
+
+
+@pytest.mark.parametrize("kind", ["llama", "gemma3_text", "gpt2"])
+def test_prompts_that_share_their_start_are_read_as_if_alone(kind, monkeypatch):
+    monkeypatch.setattr(prefill, "_CHUNK", 5)
+    sizes = {"vocab_size": 40, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    if kind == "gemma3_text":
+        sizes |= {"num_key_value_heads": 1, "sliding_window": 4}
+        sizes |= {"layer_types": ["sliding_attention", "full_attention"]}
+    torch.manual_seed(0)
+    model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **sizes)).eval()
+    start = [*range(3, 12)]
+    prompts = [[*start, 20, 21], start, [30, 31], [*start, 20, 21], [*start[:6], *range(15, 27)]]
+    decoding = PretrainedDecoding(model, prompts, [], None)
+    assert decoding.cache is not None
+    with torch.inference_mode():
+        alone = [model(torch.tensor([prompt])).logits[:, -1].log_softmax(1) for prompt in prompts]
+        torch.testing.assert_close(decoding.log_probabilities(None), torch.stack(alone))
 
 
 def test_a_stopped_run_ends_as_an_unbroken_one(trained, tmp_path, monkeypatch):
