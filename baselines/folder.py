@@ -14,6 +14,8 @@ from mtkit.base.staging import STAGING_NAME, Busy, Staging
 from .job import Job, is_main_process
 from .record import RECORD_NAME, ModelRecord, read_record
 
+NETWORK_WEIGHTS = "weights.safetensors"  # Training saves them before it is finished.
+
 
 def _names(folder: Path) -> list[str]:
     """What a folder holds, without our scratch files and those of file managers."""
@@ -28,15 +30,10 @@ def existing_model(out: Path) -> ModelRecord | None:
         return None
     if not (out / RECORD_NAME).is_file():
         raise InputError(
-            f"{out} exists and is not a run, so it is never written to or overwritten. "
+            f"{out} exists and is not a run, so mtkit will not write to it or overwrite it. "
             "Give `out=` a new or empty folder."
         )
     return read_record(out)
-
-
-def has_weights(model_dir: Path) -> bool:
-    """Its own, or those of a part."""
-    return any(any(model_dir.glob(f"{place}*.safetensors")) for place in ("", "[!.]*/"))
 
 
 @contextmanager
@@ -72,13 +69,14 @@ def training_in(job: Job) -> Iterator[Job]:
 
 @contextmanager
 def _undone_if_refused(model_dir: Path) -> Iterator[None]:
-    """Remove a new model that is refused before it has any weights worth keeping."""
+    """Remove a new model that is refused before it, or a part of it, has any weights."""
     made = [folder for folder in (model_dir, *model_dir.parents) if not folder.exists()]
     was_free = not _names(model_dir)
     try:
         yield
     except InputError as error:
-        if was_free and not isinstance(error, Busy) and not has_weights(model_dir):
+        weights = [*model_dir.glob(NETWORK_WEIGHTS), *model_dir.glob("[!.]*/*.safetensors")]
+        if was_free and not isinstance(error, Busy) and not weights:
             for name in _names(model_dir):
                 remove(model_dir / name)
             for folder in made:

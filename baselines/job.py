@@ -51,8 +51,9 @@ class Job:
             if not self.overwrite:
                 listing = "".join(f"\n  {difference}" for difference in differences)
                 raise InputError(
-                    f"{self.out} holds an unfinished run of another job:{listing}\nRepeat the "
-                    "earlier command to resume it, choose another `out=`, or add `overwrite=True`."
+                    f"{self.out} holds an unfinished run with other settings or data:{listing}\n"
+                    "Repeat the earlier command to resume it, choose another `out=`, "
+                    "or add `overwrite=True`."
                 )
             if is_main_process():
                 shutil.rmtree(self.out)

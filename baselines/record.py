@@ -16,9 +16,8 @@ from mtkit.base.staging import Staging
 from mtkit.base.versions import read_json
 
 RECORD_NAME = "run.json"
-FORMAT_VERSION = (
-    2  # Format 2 names the Transformer's weights anew, and has a checksum of every file.
-)
+# Format 2 renames the Transformer's weights, and has a checksum of every file.
+FORMAT_VERSION = 2
 # What people may edit or open and save again: tuned weights, logs and pictures.
 _UNCHECKED = ("weights.json", "*.csv", "*.log", "*.png", ".*", RECORD_NAME)
 
@@ -63,7 +62,9 @@ class ModelRecord(BaseModel):
             raise damaged(model_dir / RECORD_NAME, "its settings have changed")
         for name, expected in self.checksums.items():
             if not (path := model_dir / name).is_file() or _checksum(path) != expected:
-                raise damaged(path, f"it is missing, or does not fit its checksum in {RECORD_NAME}")
+                raise damaged(
+                    path, f"it is missing, or does not match its checksum in {RECORD_NAME}"
+                )
 
     def _digest(self) -> str:
         identity = json.dumps([self.preset, self._identity()], sort_keys=True)

@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from mtkit.base.errors import InputError
 
 from .corpus import ParallelText
-from .folder import existing_model, has_weights, training_in
+from .folder import NETWORK_WEIGHTS, existing_model, training_in
 from .job import Job
 from .record import RECORD_NAME, damaged, read_record
 from .registry import is_neural, model_module, model_name
@@ -98,10 +98,10 @@ def _check(job: Job) -> None:
     if job.model == "pretrained":  # It may need no pairs, and its `init` is not a run.
         return
     if job.model != "copy" and not job.train.has_text():
-        raise InputError(f"There are no training pairs, and {job.model} needs some. Give it data.")
+        raise InputError(f"There are no training pairs, and {job.model} cannot learn without them.")
     if job.init is not None:
         if not is_neural(job.model):
-            raise InputError(f"`init=` continues a neural model. Train {job.model} without it.")
+            raise InputError(f"`init=` is only for neural models. Train {job.model} without it.")
         if (parent := read_record(job.init)).model != job.model:
             raise InputError(
                 f"`init={job.init}` is a {parent.model} run. Train that model, or start from a "
@@ -115,9 +115,7 @@ def load(run: Path | str) -> Translator:
     model_dir = Path(run)
     record = read_record(model_dir)
     if not record.finished:
-        if not (
-            (is_neural(record.model) or record.model == "pretrained") and has_weights(model_dir)
-        ):
+        if not (model_dir / NETWORK_WEIGHTS).exists():
             raise InputError(f"{run} is unfinished. Repeat its `mtkit train` command to resume it.")
         logger.warning("%s is unfinished; using its last saved weights.", run)
     record.verify(model_dir)

@@ -23,7 +23,7 @@ class AttentionSettings(NeuralSettings):
     @model_validator(mode="after")
     def _check_width(self) -> Self:
         if self.width % 2:
-            raise ValueError(f"two directions share width={self.width}. Make it even")
+            raise ValueError(f"width={self.width} must be even, since each direction gets half")
         return self
 
 

@@ -9,7 +9,8 @@ from torch import Tensor
 
 from mtkit.base.atomic import write_bytes, write_text
 
-_WEIGHTS = "weights.safetensors"
+from ..folder import NETWORK_WEIGHTS
+
 _CHECKPOINT = "checkpoint.safetensors"
 # The names that mtkit 0.1 stored for a Transformer's modules.
 _RENAMED = {"within": "self_attention", "across": "cross_attention", "feed": "feed_forward"}
@@ -37,13 +38,13 @@ def _serialize(tensors: dict[str, Tensor], metadata: dict[str, str] | None = Non
 
 
 def save_weights(model_dir: Path, weights: dict[str, Tensor]) -> None:
-    write_bytes(model_dir / _WEIGHTS, _serialize(weights))
+    write_bytes(model_dir / NETWORK_WEIGHTS, _serialize(weights))
 
 
 def load_weights(model_dir: Path) -> dict[str, Tensor]:
     return {
         ".".join(_RENAMED.get(part, part) for part in name.split(".")): tensor
-        for name, tensor in load_file(model_dir / _WEIGHTS).items()
+        for name, tensor in load_file(model_dir / NETWORK_WEIGHTS).items()
     }
 
 

@@ -36,16 +36,19 @@ def translation_device(asked: str) -> torch.device:
     return pick_device("cuda" if asked != "cpu" and torch.cuda.is_available() else "cpu")
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the hardware multiplies it natively. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(False)
+    return device.type == "cpu" and cpu.has_bfloat16()
+
+
 def pick_precision(settings: NeuralSettings, device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware multiplies it natively; emulated, it is slower than float32."""
     if settings.precision != "auto":
         return getattr(torch, settings.precision)
-    if device.type == "cuda":
-        # Not every supported torch gives a bfloat16 LSTM to cuDNN.
-        native = isinstance(settings, TransformerSettings) and torch.cuda.is_bf16_supported(False)
-    else:
-        native = device.type == "cpu" and cpu.has_bfloat16()
-    return torch.bfloat16 if native else torch.float32
+    if device.type == "cuda" and not isinstance(settings, TransformerSettings):
+        return torch.float32  # Not every supported torch gives a bfloat16 LSTM to cuDNN.
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
 
 
 def place(network: Network, device: torch.device) -> Network:

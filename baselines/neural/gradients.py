@@ -35,7 +35,9 @@ class Backpropagation:
                 if parts == len(sources):
                     raise
             self.parts *= 2
-            logger.warning("The GPU's memory is full, so each batch goes in %d parts.", self.parts)
+            logger.warning(
+                "The GPU's memory is full. Each batch is now split into %d parts.", self.parts
+            )
 
     def _accumulate(self, sources: Tensor, targets: Tensor, parts: int) -> list[Tensor]:
         totals = [torch.zeros_like(x, dtype=torch.float32) for x in self.outputs if parts > 1]

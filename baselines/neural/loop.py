@@ -15,7 +15,7 @@ from torch import Tensor
 
 from mtkit.base.errors import InputError
 
-from ..folder import has_weights
+from ..folder import NETWORK_WEIGHTS
 from ..job import Job, is_main_process
 from . import checkpoint
 from .pictures import draw_curves
@@ -35,7 +35,7 @@ class Loop(ABC):
     `settings` has `steps`, `epochs`, `evaluations`, `patience` and `learning_rate`.
     """
 
-    memory_advice: str  # ends the sentence "Train anew with ..."
+    memory_advice: str  # ends the sentence "Train again with ..."
 
     def __init__(self, job: Job, settings: Any, device: torch.device) -> None:
         self.job, self.settings = job, settings
@@ -90,10 +90,10 @@ class Loop(ABC):
                 self._loop(bar)
         except FloatingPointError:
             kept = "No weights had been saved yet."
-            if has_weights(self.job.out):
-                kept = f"{self.job.out} keeps its last good weights, to translate or fine-tune."
+            if (self.job.out / NETWORK_WEIGHTS).exists():
+                kept = f"{self.job.out} keeps its last good weights, which you can still use."
             raise InputError(
-                f"The loss stopped being a number by step {self.position.step}. {kept} Train "
+                f"The loss became NaN or infinite by step {self.position.step}. {kept} Train "
                 f"again with the setting learning_rate={self.settings.learning_rate / 4:g} or less."
             ) from None
         except torch.OutOfMemoryError:
@@ -137,11 +137,11 @@ class Loop(ABC):
                 checkpoint.save_checkpoint(self.job.out, self._state(), position)
                 next_save = now + max(_CHECKPOINT_SECONDS, 200 * (time.monotonic() - now))
         if position.progress < 1:
-            self.console.print(f"Stopped early: {position.stale} evaluations brought no gain.")
+            self.console.print(f"Stopped early: no improvement in {position.stale} evaluations.")
         elif position.step < _FEWEST_STEPS and self._counted_progress() < 1 and is_main_process():
             print(
-                f"The time ran out at step {position.step}, too soon for {self.job.out} to have "
-                "learned much. Give it more minutes, or a machine that is not busy.",
+                f"The time ran out at step {position.step}, so {self.job.out} has learned little. "
+                "Allow more minutes, or use a machine that is not busy.",
                 file=sys.stderr,
             )
 

@@ -1,16 +1,16 @@
 """Train a neural model into a folder, and load one."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 
-from mtkit.base.errors import InputError
-
 from .. import back_translation
 from ..folder import existing_model
 from ..job import Job, is_main_process
-from ..record import ModelRecord, read_record
+from ..record import ModelRecord, damaged, read_record
 from . import checkpoint
 from .cores import yielding_when_busy
 from .cpu import keep_freed_memory
@@ -61,10 +61,13 @@ def _fit(job: Job, settings: NeuralSettings) -> None:
     tokenizer = agreed(tokenizer)
     pairs = tokenizer.encode_corpus(job, settings)
     network = build_network(job.model, settings, tokenizer)
-    network.load_weights(agreed(dict(network.named_parameters()) | weights))
+    weights = agreed(dict(network.named_parameters()) | weights)
+    with _reporting_misfit(job.init or job.out):
+        network.load_weights(weights)
     trainer = Trainer(job, settings, network, tokenizer, pairs)
     if resuming:
-        trainer.resume()
+        with _reporting_misfit(job.out):
+            trainer.resume()
     elif is_main_process():
         tokenizer.save(job.out)
     trainer.run()
@@ -96,12 +99,16 @@ def load(model_dir: Path, record: ModelRecord) -> NeuralTranslator:
     settings = network_class(record.model).Settings(**record.settings)
     tokenizer = Tokenizer.load(model_dir, settings)
     network = build_network(record.model, settings, tokenizer)
-    try:
+    with _reporting_misfit(model_dir):
         network.load_weights(checkpoint.load_weights(model_dir))
-    except RuntimeError:
-        raise InputError(
-            f"The weights in {model_dir} do not fit its settings and vocabulary. Copy it again."
-        ) from None
     return NeuralTranslator(
         place(network, translation_device(settings.device)), tokenizer, settings
     )
+
+
+@contextmanager
+def _reporting_misfit(model_dir: Path) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError:
+        raise damaged(model_dir, "its weights do not fit its settings and vocabulary") from None

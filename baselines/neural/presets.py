@@ -122,16 +122,16 @@ def resolve(job: Job) -> NeuralSettings:
     for key, value in inherited.items():
         if getattr(settings, key) != value:
             raise InputError(
-                f"Setting {key}={job.overrides[key]}: `init={job.init}` fixes it at {value}. "
+                f"Setting {key}={job.overrides[key]}: `init={job.init}` was trained with {value}. "
                 "Leave out one of the two."
             )
     if job.preset == "default":
         settings = fit_to_job(settings, job)
     if not (job.minutes or settings.steps or settings.epochs):
-        raise InputError("Training needs an end. Give `minutes=`, or set steps or epochs.")
+        raise InputError("Training needs a limit. Give `minutes=`, or set steps or epochs.")
     if 10 * (settings.layers + settings.decoder_depth) * settings.width**2 > 2e9:
         raise InputError(
             f"layers={settings.layers} with width={settings.width} makes over two billion "
-            "parameters, more than a baseline is built for. Lower one of them."
+            "parameters, which is too many for a baseline. Lower one of them."
         )
     return settings

@@ -10,11 +10,13 @@ from multiprocessing.pool import ThreadPool
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from mtkit.base.atomic import write_text
 from mtkit.base.errors import InputError
 
 from ..job import Job
+from ..record import damaged
 from .batches import Pairs, Sequences
 from .preparation import clean_pairs
 from .processes import agreed
@@ -23,6 +25,15 @@ from .vocabulary import Vocabulary
 
 _FILE_NAME = "vocabulary.json"
 _CHUNK = 10_000
+
+
+class _Saved(BaseModel):
+    """No checksum covers the file of an unfinished model, or of one in format 1."""
+
+    source: dict[str, list[str] | str]
+    target: dict[str, list[str] | str]
+    length_ratio: float = Field(gt=1e-4, lt=1e4)
+    max_words: int = Field(gt=0, lt=2**31)
 
 
 @dataclass(frozen=True)
@@ -65,11 +76,11 @@ class Tokenizer:
     def load(cls, model_dir: Path, settings: NeuralSettings) -> "Tokenizer":
         path = model_dir / _FILE_NAME
         try:
-            content = json.loads(path.read_bytes())
-            sides = {side: Vocabulary(content[side], settings) for side in ("source", "target")}
-            return cls(**content | sides)
+            saved = _Saved.model_validate_json(path.read_bytes())
+            source, target = Vocabulary(saved.source, settings), Vocabulary(saved.target, settings)
         except (ValueError, KeyError, TypeError, RuntimeError):
-            raise InputError(f"{path} is damaged. Copy the run again, or retrain.") from None
+            raise damaged(path, "it cannot be read as a vocabulary") from None
+        return cls(source, target, saved.length_ratio, saved.max_words)
 
     def encode_corpus(self, job: Job, settings: NeuralSettings) -> Pairs:
         """The pairs within `max_length`; or as many as a fifth of the time can encode."""
@@ -87,7 +98,7 @@ class Tokenizer:
         if not len(pairs):
             raise InputError(
                 f"Every training pair is longer than max_length={settings.max_length} tokens. "
-                "Give one sentence a line, or raise that setting."
+                "Give one sentence on each line, or raise that setting."
             )
         return pairs
 

@@ -34,7 +34,7 @@ class TransformerSettings(NeuralSettings):
     def _check_heads(self) -> Self:
         if self.width % (multiple := math.lcm(2, self.heads)):
             raise ValueError(
-                f"width={self.width} must be even and divide among heads={self.heads}. "
+                f"width={self.width} must be even and divisible by heads={self.heads}. "
                 f"Make width a multiple of {multiple}"
             )
         return self

@@ -64,7 +64,7 @@ class Vocabulary:
             kept = [piece for piece, count in commonest if count >= settings.min_count]
             if not set(kept) - {_SPACE}:
                 raise InputError(
-                    "One side of the training text has no units left. Lower min_count, "
+                    "The source or target vocabulary would be empty. Lower min_count, "
                     "or set letters_only=false."
                 )
             stored["pieces"] = _SPECIALS + kept

@@ -84,7 +84,7 @@ class Tagged(Format):
         name = type(vocabulary.tokenizer).__name__.partition("Tokenizer")[0]
         if not (family := _FAMILIES.get("T5" if name == "ByT5" else name)):
             raise InputError(
-                f"mtkit does not know how to tell a {name} model its languages. Give `init=` a "
+                f"mtkit does not know the language tags of {name} models. Give `init=` a "
                 "model of the NLLB, M2M100, mBART, OPUS-MT or T5 family, or a language model."
             )
         tags = {tag: code[1] for tag in vocabulary.ids if (code := re.fullmatch(family.tag, tag))}

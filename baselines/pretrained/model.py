@@ -18,12 +18,12 @@ from mtkit.metrics.learned.hub import Checkpoint
 from mtkit.metrics.learned.onednn import use_onednn
 
 from .. import back_translation
-from ..corpus import ParallelText
+from ..corpus import ParallelText, sample
 from ..folder import existing_model
 from ..job import Job
 from ..nearest import Nearest, build_index
 from ..neural import checkpoint as saved
-from ..neural.devices import pick_device, translation_device
+from ..neural.devices import has_bfloat16, pick_device, translation_device
 from ..neural.processes import process_count
 from ..record import RECORD_NAME, ModelRecord, damaged
 from ..settings import from_preset
@@ -36,6 +36,7 @@ from .vocabulary import Additions, Vocabulary
 _ADDITIONS = "vocabulary.json"
 _EXAMPLES = "examples.safetensors"
 _UNKNOWN_RATIO = 3.0  # of lengths, where there are no pairs to measure
+_MONO_LINES = 100_000  # in which to look for characters that the model lacks
 
 
 class Base:
@@ -80,7 +81,10 @@ def train(job: Job) -> None:
             "facebook/nllb-200-distilled-600M, or a folder that Transformers saved."
         )
     if asked.steps != 0 and not job.train.has_text():
-        raise InputError("There are no pairs to fine-tune on. Give some, or the setting steps=0.")
+        raise InputError(
+            "There are no pairs to fine-tune on. Give training text, or use the model unchanged "
+            "with the setting steps=0."
+        )
     languages = job.source_language, job.target_language
     base = Base(str(job.init.resolve()) if job.init.is_dir() else job.init.as_posix(), languages)
     text = _normalized(job.train, languages)
@@ -88,7 +92,8 @@ def train(job: Job) -> None:
     if asked.steps == 0:
         _require_languages(base, format)
     elif base.config.is_encoder_decoder:
-        format.vocabulary.extend({"source": text.sources, "target": text.targets})
+        mono = [normalize(line, job.target_language) for line in sample(job.mono, _MONO_LINES)]
+        format.vocabulary.extend({"source": text.sources, "target": [*text.targets, *mono]})
     settings = _resolve(job, asked, base, format, text)
     if (earlier := existing_model(job.out)) and job.made(earlier):  # perhaps on another machine
         settings = Resolved(
@@ -142,10 +147,12 @@ def _resolve(
     device, is_seq2seq = pick_device(asked.device), base.config.is_encoder_decoder
     positions = getattr(base.config.get_text_config(), "max_position_embeddings", None)
     if positions and (asked.max_length or 0) > positions:
-        raise InputError(f"Setting max_length={asked.max_length}: the model takes {positions}.")
-    ratio, sample, encode = _UNKNOWN_RATIO, text.sample(200), format.vocabulary.encode
-    if len(sample):
-        sides = encode(sample.targets, "target"), encode(sample.sources, "source")
+        raise InputError(
+            f"Setting max_length={asked.max_length}: the model's limit is {positions}."
+        )
+    ratio, pairs, encode = _UNKNOWN_RATIO, text.sample(200), format.vocabulary.encode
+    if len(pairs):
+        sides = encode(pairs.targets, "target"), encode(pairs.sources, "source")
         ratio = sum(map(len, sides[0])) / max(1, sum(map(len, sides[1])))
     rank = asked.lora_rank
     if rank is None:
@@ -177,18 +184,17 @@ def load(model_dir: Path, record: ModelRecord) -> PretrainedTranslator:
     elif Checkpoint(name).revision != settings.revision:
         raise InputError(
             f"{model_dir} needs the model in {name}, which is missing or has changed. "
-            "Put it back there."
+            "Restore that folder."
         )
     device = translation_device(settings.device)
-    is_halved = device.type == "cuda" and torch.cuda.is_bf16_supported(False)
-    precision = {"auto": "bfloat16" if is_halved else "float32"}.get(settings.precision)
+    precision = settings.precision
+    if precision == "auto":
+        precision = "bfloat16" if device.type == "cuda" and has_bfloat16(device) else "float32"
     base = Base(name, (record.source_language, record.target_language))
-    translator = base.translator(
-        model_dir, settings, getattr(torch, precision or settings.precision)
-    )
+    translator = base.translator(model_dir, settings, getattr(torch, precision))
     network = translator.network
     if settings.steps != 0:
-        if not (weights := saved.load_weights(model_dir)).keys() == trained_weights(network).keys():
+        if (weights := saved.load_weights(model_dir)).keys() != trained_weights(network).keys():
             raise damaged(model_dir, "its weights do not fit its model")
         network.load_state_dict(weights, strict=False)
     if settings.lora_rank:

@@ -97,8 +97,8 @@ def _add_rows(network: Any, vocabulary: Vocabulary, seed: int) -> list[Tensor]:
     """
     if not getattr(network.config, "share_encoder_decoder_embeddings", True):
         raise InputError(
-            "This model has a vocabulary for each side, so it cannot take new tags or characters. "
-            "Give `init=` another."
+            "This model has separate source and target vocabularies, so mtkit cannot add tags or "
+            "characters to it. Give `init=` another model."
         )
     modules = (module for name, module in network.named_modules() if name.endswith(_TABLES))
     tables = list(dict.fromkeys(module.weight for module in modules))

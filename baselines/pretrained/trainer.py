@@ -19,7 +19,7 @@ from ..corpus import ParallelText
 from ..job import Job
 from ..neural import cpu
 from ..neural.cores import yielding_when_busy
-from ..neural.devices import pick_device, seed
+from ..neural.devices import has_bfloat16, pick_device, seed
 from ..neural.loop import Loop, dev_figures
 from .decoding import network_inputs, padded
 from .network import new_rows, trained_weights
@@ -42,8 +42,8 @@ def fine_tune(
     resuming: bool,
 ) -> None:
     device = pick_device(settings.device)
-    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else cpu.has_bfloat16()
-    is_halved = settings.precision == "bfloat16" or (settings.precision == "auto" and native)
+    is_auto = settings.precision == "auto"
+    is_halved = has_bfloat16(device) if is_auto else settings.precision == "bfloat16"
     with torch.random.fork_rng([device] if device.type == "cuda" else []), yielding_when_busy():
         seed(torch.device("cpu"), settings.seed)
         # Weights that are trained stay in float32, and LoRA's frozen ones need not.
@@ -84,10 +84,13 @@ class FineTuner(Loop):
 
         self.text, self.dev = self._short(job.train), self._dev_sample(job)
         if not len(self.text):
-            raise InputError("Every training pair is longer than max_length. Split them up.")
+            raise InputError(
+                f"Every training pair is longer than max_length={self.settings.max_length} tokens. "
+                "Give one sentence on each line."
+            )
         if count := len(job.train) - len(self.text):
             logger.warning(
-                "%d of %d training pairs are left out, as they are longer than max_length=%d.",
+                "%d of %d training pairs are left out, because they are longer than max_length=%d.",
                 count,
                 len(job.train),
                 translator.settings.max_length,

@@ -33,15 +33,15 @@ class PretrainedTranslator(Translator):
         if lacking := self.format.vocabulary.lacking(segments, "source"):
             count = sum(not set(lacking).isdisjoint(segment) for segment in segments)
             logger.warning(
-                "The model cannot read %s, in %d of %d segments. Fine-tune it on text that has "
-                "those characters, which adds them.",
+                "The model cannot read %s, in %d of %d segments. To add these characters, "
+                "fine-tune it on text that has them.",
                 " ".join(lacking[:10]) + " and others" * (len(lacking) > 10),
                 count,
                 len(segments),
             )
         if count := sum(best[0].is_cut for best in found):
             logger.warning(
-                "%d of %d translations were cut off, at about twice their likely length. "
+                "%d of %d translations were cut off at about twice their expected length. "
                 "The model was probably repeating itself.",
                 count,
                 len(segments),
@@ -95,8 +95,8 @@ class PretrainedTranslator(Translator):
             return [segment]
         if len(segment) == 1:
             raise InputError(
-                f"The setting max_length={self.settings.max_length} leaves no room for any text. "
-                "Train again with a higher one."
+                f"The setting max_length={self.settings.max_length} is too low for any text. "
+                "Train again with a higher value."
             )
         parts = split_long(segment, max(1, (segment.count(" ") + 1) * 2 // 3))
         if len(parts) == 1:

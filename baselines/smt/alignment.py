@@ -87,7 +87,7 @@ def align(
     model = one_of("alignment model", model, MODELS)
     heuristic = one_of("symmetrization", heuristic, HEURISTICS)
     if iterations < 1:
-        raise InputError(f"`iterations={iterations}`: give a number from 1 up.")
+        raise InputError(f"`iterations={iterations}`: give 1 or more.")
     ParallelText(sources, targets)  # It refuses sides of different lengths.
     source, source_words = _words(sources, names[0])
     target, target_words = _words(targets, names[1])

@@ -125,6 +125,6 @@ def _affordable(job: Job, settings: SharedSettings, deadline: float) -> Job:
         (cut.mono, job.mono, "monolingual lines"),
     ):
         if len(kept) < len(whole):
-            message = f"There is time for {len(kept):,} of the {len(whole):,} {name}."
+            message = f"There is time for only {len(kept):,} of the {len(whole):,} {name}."
             logger.warning("%s Allow more minutes to use them all.", message)
     return cut

@@ -37,7 +37,7 @@ def combine(
     texts = [_read(file) for file in files]
     lists = [_nbest(lines, file) for lines, file in zip(texts, files, strict=True)]
     if len(files) < 3 and not any(lists):
-        raise InputError("Two outputs have no majority. Give three or more, or n-best lists.")
+        raise InputError("A consensus needs three or more outputs, or n-best lists.")
     count = min(len(nbest or lines) for nbest, lines in zip(lists, texts, strict=True))
     systems = [
         nbest or [[line] for line in drop_surplus_blanks(lines, count)]
@@ -46,7 +46,7 @@ def combine(
     if any(len(system) != count for system in systems):
         sizes = (f"{file} has {len(each):,}" for file, each in zip(files, systems, strict=True))
         raise InputError(
-            f"The numbers of segments differ: {', '.join(sizes)}. Give translations of one source."
+            f"The numbers of segments differ: {', '.join(sizes)}. Give translations of one text."
         )
     lines = [consensus(segment, language) for segment in zip(*systems, strict=True)]
     if output is not None:

@@ -44,7 +44,7 @@ def sweep_track(
     if dev is None or not dev.has_text():
         raise InputError("A sweep compares runs on the dev set, and there is none. Add one.")
     if key in overrides:
-        raise InputError(f"{key} is both swept and set to one value. Leave out one of the two.")
+        raise InputError(f"The sweep varies {key}, so it cannot also be set. Leave out one.")
     options |= {"source_language": track.source_language, "target_language": track.target_language}
     options["mono"] = track.monolingual()
     requests: list[dict[str, Any]] = [

@@ -152,11 +152,11 @@ def run_baselines(
         if not any(can_run(model, each) for each in tracks):
             raise InputError(
                 f"{model} needs training text and a test or dev source, and "
-                f"{', '.join(each.name for each in tracks)} in {task.folder} lacks one. "
+                f"{', '.join(each.name for each in tracks)} in {task.folder} lacks one of these. "
                 "Choose another track, or add the text with `mtkit task add`."
             )
     if init is not None and "pretrained" not in names:
-        raise InputError("`init=` names the model that pretrained starts from. Leave it out.")
+        raise InputError("`init=` is only for the model pretrained. Leave it out.")
     systems = {model: model if preset == "default" else f"{model}-{preset}" for model in names}
     if submit:
         _require_free_names(task, list(systems.values()))

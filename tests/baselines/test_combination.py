@@ -50,7 +50,7 @@ def test_the_command_takes_outputs_and_nbest_lists_as_people_save_them(cli, file
 @pytest.mark.parametrize(
     ("texts", "output", "message"),
     [
-        (["a", "b"], None, "no majority"),
+        (["a", "b"], None, "three or more"),
         (["a", "b", "c\nd"], None, r"2\.txt has 2"),
         (["0 ||| a ||| 1\n2 ||| b ||| 1"], None, r"0\.txt, line 2"),
         (["1 ||| a ||| 1"], None, "numbered from 0"),

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -9,6 +11,7 @@ from mtkit.baselines.hybrid import model
 from mtkit.baselines.hybrid.reranker import FEATURES
 from mtkit.baselines.neural.trainer import Trainer
 from mtkit.demo.grammar import generate
+from mtkit.formats.text import write_lines
 from mtkit.metrics import score
 
 PAIRS = generate(260)
@@ -88,6 +91,19 @@ def test_smt_trains_in_another_process_beside_a_gpu(model_dir, tmp_path, monkeyp
     train(tmp_path, overrides={"tuning_pairs": 0})
     assert baselines.read_record(tmp_path).checksums == baselines.read_record(model_dir).checksums
     assert json.loads((tmp_path / "weights.json").read_bytes()) == FEATURES
+
+
+def test_two_processes_train_one_model_with_monolingual_text(model_dir, tmp_path):
+    for name, text in ("train", TRAIN), ("dev", DEV), ("more", TEST):
+        write_lines(tmp_path / f"{name}.bn", text.sources)
+        write_lines(tmp_path / f"{name}.en", text.targets)
+    command = [sys.executable, "-m", "torch.distributed.run", "--standalone", "--nproc-per-node=2"]
+    command += ["--local-addr=127.0.0.1", "-m", "mtkit", "train", "hybrid", "--track=bn-en"]
+    command += ["--train=train", "--dev=dev", "--mono=more.en", "--out=run"]
+    command += [f"--set={key}={value}" for key, value in SMALL.items()]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    both, alone = (baselines.load(run) for run in (tmp_path / "run", model_dir))
+    assert chrf(both.translate(TEST.sources)) > chrf(alone.translate(TEST.sources))
 
 
 @pytest.mark.parametrize("overrides", [{"smt.order": 0}, {"heads": 5}, {"candidates": 0}])

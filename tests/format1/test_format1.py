@@ -123,6 +123,32 @@ def test_runs_translate_as_before(run):
     assert baselines.load(Path("runs", run)).translate(sources) == EXPECTED["translations"][run]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"target": None},
+        {"target": {}},
+        {"target": {"capitals": [], "sentencepiece": "AAAA"}},
+        {"target": {"capitals": [], "pieces": [1] * 99}},
+        {"source": {"capitals": [], "pieces": ["a"] * 999}},
+        {"length_ratio": 0},
+        {"max_words": "many"},
+        {"max_words": -1},
+    ],
+)
+def test_a_damaged_vocabulary_is_refused_though_it_has_no_checksum(change):
+    for path in Path("runs").glob("*/vocabulary.json"):
+        path.write_text(json.dumps(json.loads(path.read_bytes()) | change))
+    train = "train transformer-subword --task task --track bn-en --out"
+    for line in (
+        "translate runs/transformer-subword -i task/private/en-bn/test.bn",
+        f"{train} runs/interrupted {EXPECTED['settings']}",
+        f"{train} new --init runs/transformer-subword --set steps=1",
+    ):
+        with pytest.raises(mtkit.InputError, match="is damaged"):
+            command(line)
+
+
 def test_an_interrupted_run_resumes():
     log = Path("runs/interrupted/log.csv")
     before = list(csv.DictReader(log.read_text().splitlines()))

@@ -247,7 +247,7 @@ def test_a_spent_budget_and_a_single_pair_still_give_a_model(train, tmp_path, ca
 def test_fine_tuning_starts_from_the_parent(train, trained, toy, tmp_path):
     options = {"init": trained()}
     assert log(train(tmp_path / "same", options=options, width=64))[-1]["dev_chrf"] > 90
-    with pytest.raises(InputError, match="fixes it at 64"):
+    with pytest.raises(InputError, match="trained with 64"):
         train(tmp_path / "narrow", options=options, width=32)
     assert not (tmp_path / "narrow").exists()
 

@@ -34,7 +34,9 @@ def tiny(tmp_path_factory):
 def trained(tiny, tmp_path):
     """Train into `tmp_path / out` and load it. A name with a slash is a real model's."""
 
-    def make(family, pair="en-de", *, text=None, dev=None, out="run", minutes=None, **settings):
+    def make(
+        family, pair="en-de", *, text=None, dev=None, mono=(), out="run", minutes=None, **settings
+    ):
         source, target = pair.split("-")
         quick = {"learning_rate": 0.02, "evaluations": 1, "precision": "float32"}
         train(
@@ -44,6 +46,7 @@ def trained(tiny, tmp_path):
             tmp_path / out,
             source_language=source,
             target_language=target,
+            mono=mono,
             minutes=minutes,
             init=family if "/" in str(family) else tiny(family),
             overrides=settings if "/" in family else quick | settings,

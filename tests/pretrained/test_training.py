@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+from unittest.mock import Mock
 
 import pytest
 import torch
@@ -132,6 +133,31 @@ def test_a_stopped_run_ends_as_an_unbroken_one(trained, tmp_path, monkeypatch):
     assert steps[5:] == [3, 4, 5]
     whole, resumed = (load_file(tmp_path / run / "weights.safetensors") for run in ("whole", "run"))
     assert all(whole[name].equal(resumed[name]) for name in whole)
+
+
+@pytest.mark.parametrize("family", ["marian", "llama"])
+def test_monolingual_text_is_back_translated_and_its_characters_kept(
+    trained, pairs, tmp_path, monkeypatch, family
+):
+    run, texts = FineTuner.run, []
+    monkeypatch.setattr(FineTuner, "run", lambda tuner: texts.append(tuner.text) or run(tuner))
+    mono = ["নদী নদী নদী নদী.", "ঘর."]
+    vocabulary = trained(family, "en-bn", mono=mono, steps=1).format.vocabulary
+    assert len(texts[0]) == len(pairs("en", "bn")) + 2
+    assert texts[0].sources[texts[0].targets.index(mono[0])] == "river river river river."
+    assert vocabulary.decode(vocabulary.encode(["ঘর."], "target")[0]) == "ঘর."
+    assert not (tmp_path / "run/back-translation").exists()
+
+
+def test_a_prompts_examples_are_not_taken_for_weights(trained, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match="longer than max_length"):
+        trained("llama", max_length=16)
+    assert not (tmp_path / "run").exists()
+    monkeypatch.setattr(FineTuner, "_step", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        trained("llama")
+    with pytest.raises(InputError, match="is unfinished"):
+        load(tmp_path / "run")
 
 
 def test_minutes_end_training_in_the_default_precision(trained, pairs, tmp_path):
