@@ -81,12 +81,12 @@ def pairwise(
     2
     """
     lines = check_segments(candidates, "candidates")
-    distinct = {line: place for place, line in enumerate(dict.fromkeys(lines))}
-    if len(distinct) > MAX_CANDIDATES:
+    if len(lines) > MAX_CANDIDATES:
         raise InputError(
-            f"There are {len(distinct):,} different candidates, and the limit is "
+            f"There are {len(lines):,} candidates, and the limit is "
             f"{MAX_CANDIDATES:,}. Pass those of one segment at a time."
         )
+    distinct = {line: place for place, line in enumerate(dict.fromkeys(lines))}
     settings = with_language(replace(settings, metrics=[metric], **options), [lines])
     scoring, *others = chosen_metrics(settings, True, source is not None).values()
     if others:

@@ -28,6 +28,7 @@ _RIGHT_TO_LEFT = frozenset({"Adlm", "Arab", "Aran", "Hebr", "Nkoo", "Rohg", "Syr
 # FLORES and others name these scripts in place of CLDR's.
 _SAME_SCRIPTS = {"Aran": "Arab", "Hang": "Kore"}
 _SCRIPT_PARTS = {"Hans": "Hani", "Hant": "Hani", "Jpan": "Hani Hira Kana", "Kore": "Hang Hani"}
+_LONGEST_NAME = 100
 # A language, then perhaps a script and a region: bn, ben_Beng, hi_IN, zh-Hant-TW.
 _TAG = re.compile(r"([a-z]{2,3})(?:[_-]([a-z]{4}))?(?:(?:_|-(?=\d))([a-z]{2}|\d{3}))?")
 _FINAL_TAG = re.compile(r"([A-Za-z]+)((?:[_-](?:[A-Z][a-z]{3}|latn))?(?:[_-][A-Z]{2})?)\Z")
@@ -49,7 +50,8 @@ def _cldr(table: Any) -> Any:
 
 def _folded(name: str) -> str:
     """Without case, accents, spaces and any remark in brackets: `Kok Borok` is `kokborok`."""
-    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKD", name.lower()))
+    start = name[:_LONGEST_NAME]  # Any cell of a table comes here, and these steps are not linear.
+    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKD", start.lower()))
 
 
 @cache

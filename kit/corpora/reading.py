@@ -6,27 +6,32 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from ..base.errors import InputError, over_limit
+from ..base.errors import InputError
 from ..base.languages import language_name
-from ..formats.dataset import Dataset
+from ..formats.archive import read_unpacked
+from ..formats.dataset import Dataset, require_few_references
 from ..formats.detection import detect
 from ..formats.documents import Key, Layout
 from ..formats.readers import read_dataset, read_one_language, read_pairs
-from ..formats.testset import NO_REFERENCE, blank_missing, mark_unscored, read_documents
+from ..formats.testset import (
+    NO_REFERENCE,
+    blank_missing,
+    mark_unscored,
+    merge_domains,
+    read_documents,
+)
 from ..formats.text import (
+    MAX_FILE_BYTES,
     decode,
     drop_surplus_blanks,
     fit_lines,
     one_line,
-    read_bytes,
     split_lines,
     unlisted,
 )
 from .cleaning import is_mostly_foreign, unreferenced
 from .corpus import Corpus
 from .file_sets import File, find_files
-
-MAX_REFERENCES = 32
 
 
 def read_corpus(
@@ -64,8 +69,8 @@ def read_corpus(
 def read_monolingual(files: Sequence[str | Path], language: str) -> Corpus:
     """Text in one language, as a corpus with one side. A row's document is cut at its lines."""
     lines: list[str] = []
-    for name in map(str, files):
-        content = read_bytes(Path(name).expanduser())
+    for file in files:
+        name, content = read_unpacked(Path(file).expanduser(), MAX_FILE_BYTES)
         if (format := detect(name, content)) == "text":
             found = split_lines(decode(content, name))
         else:
@@ -90,6 +95,7 @@ def laid_out(corpus: Corpus, languages: tuple[str, str], documents: str | Path |
             raise InputError(f"{corpus.name} has documents of its own. Leave out `documents=`.")
         ids = [each.id if corpus.layout else "" for each in layout.documents]
         layout = replace(layout, documents=read_documents(Path(documents), ids, corpus.name))
+    layout = merge_domains(layout)
     layout = mark_unscored(layout, corpus.source.lines.tolist(), unreferenced(corpus).tolist())
     return corpus if layout == plain and not corpus.layout else replace(corpus, layout=layout)
 
@@ -97,14 +103,9 @@ def laid_out(corpus: Corpus, languages: tuple[str, str], documents: str | Path |
 def _corpus(name: str, languages: tuple[str, str], sides: list[list[str]], **places: Any) -> Corpus:
     if not sides[0]:
         raise InputError(f"{name} holds no text. Check the file and the direction.")
-    _require_few_references(name, len(sides) - 1)
+    require_few_references(name, len(sides) - 1)
     sides[1:] = map(blank_missing, sides[1:])
     return Corpus.of(name, languages, sides, **places)
-
-
-def _require_few_references(name: str, count: int) -> None:
-    if count > MAX_REFERENCES:
-        raise over_limit(name, f"{MAX_REFERENCES} references")
 
 
 def _aligned(texts: dict[File, list[str]]) -> list[list[str]]:
@@ -125,10 +126,11 @@ def _from_datasets(name: str, datasets: list[Dataset], languages: tuple[str, str
             for key, text in dataset.segments(version.segments, layout).items():
                 if text and text != NO_REFERENCE and key in found:
                     found[key].append(one_line(text))
-    _require_few_references(name, max(map(len, found.values()), default=0))
+    require_few_references(name, max(map(len, found.values()), default=0))
     # Translators differ between documents, so each segment's references move up to fill gaps.
     references = [list(lines) for lines in zip_longest(*found.values(), fillvalue="")]
     layout = replace(layout, dataset=layout.dataset or "-".join(languages))
     sides = [sources, *(references or [[""] * len(sources)])]
-    kept = None if datasets[0].positional else layout
+    is_plain = datasets[0].positional and not any(each.domain for each in layout.documents)
+    kept = None if is_plain else layout
     return _corpus(name, languages, sides, layout=kept, line_numbers=datasets[0].row_lines)

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from ..base.errors import InputError, over_limit
-from .text import read_limited, too_large
+from .text import file_name, read_bytes, read_limited, too_large
 
 MAX_UNPACKED_BYTES = 256 * 2**20
 MAX_ENTRIES = 10_000
@@ -99,6 +99,11 @@ def only_member(name: str, data: bytes, limit: int) -> tuple[str, bytes]:
         held = f"several files ({listing})" if files else "no files"
         raise InputError(f"{name} contains {held}. Zip one file, or give each file separately.")
     return files[0]
+
+
+def read_unpacked(path: Path, limit: int) -> tuple[str, bytes]:
+    """The name and the content of a file that may be zipped or gzipped."""
+    return only_member(file_name(path), read_bytes(path, limit), limit)
 
 
 def without_gz(name: str) -> str:

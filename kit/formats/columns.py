@@ -12,6 +12,7 @@ from .headings import ID_COLUMNS, Meaning, meaning
 from .table import Row, Sheet, find_header, heading, named_places
 
 _NO_HEADER = Row(0, [])
+_ID = r"(?=.*\d)\S*"  # An id or a number is one word with a digit in it.
 # These can head a reference, but beside one they are likelier to head a system's output.
 _REFERENCE_OR_OUTPUT = {"translation", "translated", "output"}
 
@@ -88,7 +89,7 @@ def _without_header(name: str, sheets: Sequence[Sheet], role: Role) -> Columns:
                 f"'{first.cell(1)[:40]}' is not a known heading. Rename that column."
             )
         # A translation's ids are compared with the source's. A source's must look like ids.
-        pattern = r"(?=.*\d)\S*" if role == "src" else r"[^ ]*"
+        pattern = _ID if role == "src" else r"[^ ]*"
         if all(re.fullmatch(pattern, row.cells[0]) for row in sheet.sample):
             return Columns(sheet, _NO_HEADER, [1], {"id": 0})
     raise InputError(
@@ -194,8 +195,7 @@ def _by_script(sheet: Sheet, languages: tuple[str, str]) -> Columns:
     fits = {}
     for place in range(sheet.width):
         cells = [row.cell(place) for row in rows]
-        # An id or a number is one word with a digit in it.
-        has_text = 2 * sum(not re.search(r"^\S*\d\S*$|^$", cell) for cell in cells) > len(cells)
+        has_text = 2 * sum(not re.fullmatch(f"{_ID}|", cell) for cell in cells) > len(cells)
         if has_text and not _holds_labels(sheet, place):
             fits[place] = [_is_written_in(" ".join(cells), language) for language in languages]
     places = sorted(list(fits)[:2], key=lambda place: fits[place][1])

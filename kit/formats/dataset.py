@@ -9,6 +9,7 @@ from .text import one_line, paragraph, split_document
 
 MAX_SEGMENTS = 1_000_000
 MAX_VERSIONS = 10_000
+MAX_REFERENCES = 32
 
 # A version's role, language and name.
 Label = tuple[Role, str, str]
@@ -64,8 +65,7 @@ class Dataset:
 
     def segments(self, given: dict[Key, str], layout: Layout) -> dict[Key, str]:
         """Whole documents are cut as the layout cuts them. Only their segments keep line breaks."""
-        documents = {document.id: document for document in layout.documents}
-        segments = {}
+        documents, segments = layout.by_id, {}
         for key, text in given.items():
             if key[1] != WHOLE or key[0] not in documents:
                 segments[key] = one_line(text)
@@ -74,7 +74,7 @@ class Dataset:
             keys = document.keys
             parts = split_document(text, len(keys))
             if len(parts) != len(keys):
-                if any(segment not in document.unscored for _, segment in keys):
+                if {segment for _, segment in keys}.difference(document.unscored):
                     raise InputError(
                         f"{self.name}: document '{key[0]}' has {len(parts)} paragraphs, and its "
                         f"source has {len(keys)}. Keep one blank line between paragraphs, as the "
@@ -109,6 +109,11 @@ class Dataset:
         layout = layout.select(firsts.get(key) == place for place, key in enumerate(keys))
         texts = [segments[key] for key in layout.keys]
         return layout.with_breaks(texts), [text.replace("\n", " ") for text in texts]
+
+
+def require_few_references(place: str, count: int) -> None:
+    if count > MAX_REFERENCES:
+        raise over_limit(place, f"{MAX_REFERENCES} references")
 
 
 def _is_no_language(tag: str) -> bool:

@@ -10,6 +10,8 @@ from .archive import suffix_of
 from .text import stream_lines
 
 MAX_COLUMNS = 1024
+# In a workbook, TMX or Parquet, a few bytes can stand for many cells. XML tags have this limit too.
+CELLS_PER_ROW = 10
 
 # Each row's first line and its cells.
 Rows = Iterator[tuple[int, list[str]]]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ..base.errors import InputError
 from . import table, tmx
-from .archive import is_zip, suffix_of
+from .archive import is_archive, is_zip, suffix_of
 
 Format = Literal["text", "table", "xml", "sgml", "jsonl"]
 
@@ -33,6 +33,8 @@ def detect(name: str, data: bytes) -> Format:
     for mark, kind in _FOREIGN.items():
         if re.match(mark, head):
             raise InputError(f"{name} is {kind}. {fix}")
+    if is_archive(data):
+        raise InputError(f"{name} is a zip archive. Unzip it, and give the file inside it.")
     if is_zip(data):
         if b"xl/workbook." not in data:
             raise InputError(f"{name} is an Office document, but not a workbook. {fix}")

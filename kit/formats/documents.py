@@ -130,6 +130,10 @@ class Layout:
         return [key for document in self.documents for key in document.keys]
 
     @cached_property
+    def by_id(self) -> dict[str, Document]:
+        return {document.id: document for document in self.documents}
+
+    @cached_property
     def line_documents(self) -> list[Document]:
         """Each line's document."""
         return [document for document in self.documents for _ in document.keys]

@@ -7,8 +7,8 @@ from functools import lru_cache
 from typing import Any
 
 from ..base.errors import InputError, over_limit
-from .dataset import Dataset, Label
-from .delimited import Rows
+from .dataset import Dataset, Label, require_few_references
+from .delimited import MAX_COLUMNS, Rows
 from .documents import WHOLE, Document, Layout, Role, Version, may_be, plain_id, stated_pair
 from .headings import meaning
 from .table import heading
@@ -96,6 +96,8 @@ def read_pairs(name: str, data: bytes, languages: tuple[str, str]) -> Rows:
                 source = text
             elif role == "ref" and may_be(language, languages[1]):
                 targets.append(text)
+        if len(targets) > 1:
+            require_few_references(f"{name}, line {line}", len(targets))
         parts = split_document(source) if "\n" in source else [source]
         for target in targets or [""]:
             if len(parts) > 1 and len(found := split_document(target, len(parts))) == len(parts):
@@ -133,20 +135,29 @@ def _texts(
     return texts
 
 
+@lru_cache(maxsize=MAX_COLUMNS)
+def _label(key: str) -> str | None:
+    return next((label for label in _LABELS if heading(label) == heading(key)), None)
+
+
 @lru_cache(maxsize=16)
 def _fields(keys: tuple[str, ...], languages: tuple[str, str]) -> list[tuple[str, str]]:
     """Each known key with its field. Of several for one field, the one that counts is last."""
-    labels = {heading(label): label for label in _LABELS}
-    found = {key: labels[heading(key)] for key in keys if heading(key) in labels}
+    found = {key: label for key in keys if (label := _label(key))}
     texts = [(each, key) for key in keys if key not in found and (each := meaning(key, languages))]
     ranked = sorted((each.rank, key, each.role) for each, key in texts if not each.is_numbered)
     return [*found.items(), *((key, role) for _, key, role in reversed(ranked))]
 
 
 def _entries(name: str, data: bytes, languages: tuple[str, str]) -> Iterator[tuple[int, _Entry]]:
+    keys: set[str] = set()
     for place, entry in objects(name, data):
         if isinstance(entry.get("translation"), dict):  # Hugging Face's, by language.
             entry |= entry.pop("translation")
+        keys.update(entry)
+        if len(keys) > MAX_COLUMNS:
+            fix = "Use the same keys on each line."
+            raise over_limit(f"{name}, line {place}", f"{MAX_COLUMNS:,} different keys", fix)
         known = _fields(tuple(entry), languages)
         fields = {field: entry[key] for key, field in known if entry[key] is not None}
         if "doc_id" in fields and "ref" not in fields and any(field == "hyp" for _, field in known):

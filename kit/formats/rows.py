@@ -4,7 +4,7 @@ from ..base.errors import InputError
 from .columns import Columns
 from .dataset import Dataset
 from .documents import WHOLE, Document, Role, plain_id
-from .table import heading
+from .table import heading, named_places
 
 # What a spreadsheet makes of a sentence that starts with -, + or =.
 _FORMULA_ERRORS = {"#NAME?", "#VALUE!", "#REF!", "#ERROR!", "#N/A"}
@@ -19,6 +19,7 @@ def read_rows(columns: Columns, role: Role) -> Dataset:
     is_corpus = len(columns.texts) > 1
     indexed = not ids and not is_corpus and not heading(header.cells[0])
     places = [0] if indexed else list(ids.values())  # pandas leaves its index unnamed.
+    domain = named_places(name, header, {"domain": ()}).get("domain") if is_corpus else None
     rows = list(columns.sheet.body(header))
     if not rows:
         raise InputError(f"{name} has no rows under its header. Check that it is the right file.")
@@ -29,7 +30,8 @@ def read_rows(columns: Columns, role: Role) -> Dataset:
         if not all(key):
             raise dataset.error(row.line, "the id is missing. Give each row its id.")
         id, segment, *_ = [*(key or [str(number + 1)]), WHOLE]
-        [segments] = dataset.documents.setdefault(id, Document(id, [[]])).paragraphs
+        about = {} if domain is None else {"domain": row.cell(domain)}
+        [segments] = dataset.documents.setdefault(id, Document(id, [[]], about)).paragraphs
         is_counted = list(ids) == ["doc_id"] and (
             segments or keys[number + 1 : number + 2] == [key]
         )

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from ..base.errors import InputError
-from .archive import without_gz
+from ..base.errors import InputError, over_limit
+from .archive import MAX_UNPACKED_BYTES, read_unpacked, without_gz
 from .detection import detect
 from .documents import plain_id
 from .jsonl import objects
-from .table import heading, read_table
-from .text import file_name, read_bytes
+from .table import MAX_ROWS, heading, read_table
+from .text import require_few_lines
 
 MAX_SCORE = 1e9
 
@@ -32,8 +32,12 @@ class SegmentScore(NamedTuple):
 
 
 def read_scores(path: Path) -> Iterator[SegmentScore]:
-    name, data = file_name(path), read_bytes(path)
-    return _jsonl(name, data) if detect(name, data) == "jsonl" else _table(name, data)
+    name, data = read_unpacked(path, MAX_UNPACKED_BYTES)
+    read = _jsonl if detect(name, data) == "jsonl" else _table
+    for count, score in enumerate(read(name, data)):
+        if count == MAX_ROWS:
+            raise over_limit(name, f"{MAX_ROWS:,} scores", "Split it into several files.")
+        yield score
 
 
 def _table(name: str, data: bytes) -> Iterator[SegmentScore]:
@@ -53,6 +57,7 @@ def _row(place: str, cells: Mapping[str, object]) -> SegmentScore:
 def _jsonl(name: str, data: bytes) -> Iterator[SegmentScore]:
     """A line has a document's scores. The file is named after the system."""
     stem = PurePath(without_gz(name)).stem
+    require_few_lines(name, data, MAX_ROWS)
     for line, given in objects(name, data):
         place, entry = f"{name}, line {line}", {heading(key): given[key] for key in given}
         if entry.keys() >= {"system", "line", "score"}:

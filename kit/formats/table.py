@@ -14,8 +14,8 @@ from typing import NamedTuple
 from ..base.atomic import write_text
 from ..base.errors import InputError, over_limit
 from . import delimited, tmx
-from .archive import MAX_UNPACKED_BYTES, is_zip
-from .delimited import MAX_COLUMNS, Rows
+from .archive import MAX_UNPACKED_BYTES, is_zip, only_member
+from .delimited import CELLS_PER_ROW, MAX_COLUMNS, Rows
 from .text import require_few_lines
 
 SUFFIXES = (".tsv", ".tab", ".csv", ".xlsx")
@@ -67,10 +67,13 @@ class Sheet:
 
     def rows(self, below: int = 0) -> Iterator[Row]:
         """The rows under line `below` that hold anything, with their cells trimmed."""
+        fix = "Delete the columns that are not used."
+        room = most = CELLS_PER_ROW * self._max_rows
         for count, (line, raw) in enumerate(self._read()):
             if len(raw) > MAX_COLUMNS:
-                fix = "Delete the columns that are not used."
                 raise over_limit(f"{self.name}, line {line}", f"{MAX_COLUMNS:,} columns", fix)
+            if not self.is_text and (room := room - len(raw)) < 0:
+                raise over_limit(f"{self.name}, line {line}", f"{most:,} cells", fix)
             cells = list(map(str.strip, raw))
             if any(cells) and line > below:
                 if count > self._max_rows:
@@ -137,6 +140,7 @@ def sheets(
     merged: bool = False,
 ) -> list[Sheet]:
     """The ways to read a file, the likeliest first. `merged` repeats a merged cell in its rows."""
+    name, data = only_member(name, data, limit)
     if is_zip(data):
         from . import workbook
 
@@ -147,7 +151,7 @@ def sheets(
 
         found = [Sheet(name, partial(read_rows, name, data, limit, max_rows), max_rows, False)]
     elif tmx.is_tmx(data):
-        found = [Sheet(name, tmx.reading(name, data), max_rows, is_text=False)]
+        found = [Sheet(name, tmx.reading(name, data, max_rows), max_rows, is_text=False)]
     elif data.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{name} is in an old Office format. Save it as xlsx or as CSV UTF-8.")
     else:

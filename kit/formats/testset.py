@@ -53,19 +53,25 @@ def blank_missing(references: list[str]) -> list[str]:
 
 def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[Document]:
     """WMT's `.docs` file, for segments with these ids. One that is blank is given its number."""
-    from .table import heading, sheets  # Opening a task needs no tables.
+    # Opening a task needs no tables.
+    from .archive import MAX_UNPACKED_BYTES
+    from .headings import ID_COLUMNS
+    from .table import Row, find_header, sheets
 
     fix = "Write a domain, a tab and a document id for each line of the source."
-    sheet = sheets(str(path), read_bytes(path))[0]
-    header = (row.line for row in sheet.header_rows if heading(row.cell(0)) == "domain")
-    rows = list(sheet.rows(below=next(header, 0)))
+    found = sheets(str(path), read_bytes(path, MAX_UNPACKED_BYTES))
+    headed = find_header(found, {"domain": (), "doc_id": ID_COLUMNS["doc_id"]}, ["doc_id"])
+    sheet, header, places = headed or (found[0], Row(0, []), {})
+    first = places.get("domain", 0)
+    columns = first, places.get("doc_id", 0 if first else 1)
+    rows = list(sheet.rows(below=header.line))
     if len(rows) != len(segments):
         raise InputError(
             f"{path} has {len(rows):,} rows, but {test_name} has {len(segments):,}. {fix}"
         )
     documents: dict[str, Document] = {}
     done = 0
-    for (domain, id), group in groupby(rows, lambda row: (row.cell(0), row.cell(1))):
+    for (domain, id), group in groupby(rows, lambda row: tuple(map(row.cell, columns))):
         place = f"{path}, line {rows[done].line}"
         if not id:
             raise InputError(f"{place}: there is no document id. {fix}")
@@ -80,6 +86,17 @@ def read_documents(path: Path, segments: Sequence[str], test_name: str) -> list[
         documents[id] = Document(id, [ids], attributes)
         done += len(ids)
     return list(documents.values())
+
+
+def merge_domains(layout: Layout) -> Layout:
+    """`News` and `news` are one domain, which is spelled as it first appears."""
+    spellings: dict[str, str] = {}
+    documents = []
+    for each in layout.documents:
+        domain = spellings.setdefault(each.domain.strip().casefold(), each.domain.strip())
+        attributes = each.attributes | {"domain": domain}
+        documents.append(each if domain == each.domain else replace(each, attributes=attributes))
+    return replace(layout, documents=documents)
 
 
 def why_unscored(document: Document, source: str) -> str:

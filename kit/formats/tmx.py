@@ -6,7 +6,7 @@ from functools import partial
 from xml.parsers import expat
 
 from ..base.errors import InputError, over_limit
-from .delimited import MAX_COLUMNS, Rows
+from .delimited import CELLS_PER_ROW, MAX_COLUMNS, Rows
 from .wmt import MAX_DEPTH, xml_parser
 
 # These hold the formatting codes of the document that was translated.
@@ -21,8 +21,10 @@ def is_tmx(data: bytes) -> bool:
     return bool(re.match(rb"(?s)(?:<\?.*?\?>\s*|<!.*?>\s*)*+<tmx[\s>]", head))
 
 
-def reading(name: str, data: bytes) -> Callable[[], Rows]:
+def reading(name: str, data: bytes, max_rows: int) -> Callable[[], Rows]:
     """The header needs every language. Searching for them is much faster than a second parse."""
+    if max(data.count(b"<"), data.count(b"=")) > (most := CELLS_PER_ROW * max_rows):
+        raise over_limit(name, f"{most:,} XML tags or attributes", "Split it.")
     languages: dict[bytes, None] = {}
     for match in _LANGUAGE.finditer(data.replace(b"\0", b"")):
         languages[match[1].lower()] = None

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..base.atomic import write_text
 from ..base.errors import InputError
-from .archive import only_member, suffix_of
+from .archive import only_member, read_unpacked, suffix_of
 from .dataset import Dataset
 from .detection import detect, format_by_name
 from .documents import WHOLE, Key, Layout, SourceText, Version, describe, may_be, stated_pair
@@ -21,10 +21,8 @@ from .text import (
     MAX_FILE_BYTES,
     decode,
     drop_surplus_blanks,
-    file_name,
     one_line,
     paragraph,
-    read_bytes,
     require_few_lines,
     split_lines,
     unlisted,
@@ -61,7 +59,7 @@ def read_translations(name: str, data: bytes, source: SourceText) -> list[str]:
     if dataset.positional:
         return _as_they_stand(name, segments, source)
     # A file can hold other pairs, and test suites that the track left out.
-    ids = {document.id for document in layout.documents}
+    ids = layout.by_id
     pairs = {"", *map(stated_pair, ids)}
     others = {
         id
@@ -94,7 +92,7 @@ def translate_file(
     `translate` is given the segments, which hold line breaks where the source's paragraphs do.
     """
     check_output_name(output)
-    name, data = only_member(file_name(source), read_bytes(source), MAX_FILE_BYTES)
+    name, data = read_unpacked(source, MAX_FILE_BYTES)
     format = detect(name, data)
     if format == "text":
         lines = unlisted(split_lines(decode(data, name)))

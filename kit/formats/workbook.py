@@ -17,11 +17,10 @@ from openpyxl.utils import range_boundaries
 from ..base.atomic import replacing
 from ..base.errors import over_limit
 from .archive import reading, zip_files
-from .delimited import MAX_COLUMNS, Rows
+from .delimited import CELLS_PER_ROW, MAX_COLUMNS, Rows
 
 MAX_SHEETS = 10
 _EXCEL_ROWS = 2**20
-_TAGS_PER_ROW = 10
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 # openpyxl raises all kinds of error on a damaged file.
 _reading = partial(reading, errors=(Exception,), fix="Save it again, as xlsx or CSV.")
@@ -32,7 +31,7 @@ def readings(
 ) -> list[Callable[[], Rows]]:
     """A reader for each visible sheet. A formula gives the value that was saved with it."""
     parts = zip_files(name, data, limit)
-    if sum(read().count(b"<") for read in parts.values()) > (most := _TAGS_PER_ROW * max_rows):
+    if sum(read().count(b"<") for read in parts.values()) > (most := CELLS_PER_ROW * max_rows):
         raise over_limit(name, f"{most:,} XML tags", "Save it as CSV.")
     with _reading(name), warnings.catch_warnings(action="ignore"):
         workbook = load_workbook(io.BytesIO(data), read_only=True, data_only=True)

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Literal
 
-from ..base.errors import InputError, escape_controls
+from ..base.errors import InputError, escape_controls, some
 from ..formats.archive import MAX_UNPACKED_BYTES, is_litter, is_note, members, suffix_of, without_gz
 from ..formats.text import read_bytes
 from ..store.connection import reading
@@ -242,8 +243,9 @@ def _in_order(files: list[_File], primary: bool) -> list[list[_File]]:
         group.sort(key=lambda file: (file.order, file.modified, file.name))
         chosen = [file for file in group if primary or "primary" in file.roles]
         _refuse_rivals(chosen, "the primary run")
-        for order in {file.order for file in group if file.run is not None}:
-            _refuse_rivals([file for file in group if file.order == order], f"run {order[1]}")
+        numbered = (file for file in group if file.run is not None)
+        for order, rivals in groupby(numbered, lambda file: file.order):
+            _refuse_rivals(list(rivals), f"run {order[1]}")
         group = [file for file in group if file.status is None]
         latest = [file for file in group if file.order == group[-1].order]
         if not chosen and len({file.spooled for file in latest}) > 1:
@@ -272,7 +274,7 @@ def _run_numbers(group: list[_File]) -> dict[str, int]:
 
 def _refuse_rivals(files: list[_File], claim: str) -> None:
     if len({file.spooled for file in files}) > 1:
-        names = ", ".join(file.name for file in files)
+        names = some(file.name for file in files)
         for file in files:
             file.stop(f"Different files claim to be {claim} ({names}). Keep or rename one.")
 
