@@ -140,7 +140,11 @@ KINDS = {
         [(70, ((4, 8, "minor"),))],
     ),
     "teams.csv": (teams, "Email,Team name\na@x.org,Heron\nb@y.org,Egret\n", ["Heron", "Egret"]),
-    "nbest.txt": (consensus, "0 ||| a cat ||| 1\n0 ||| a boat\n0 ||| a boat\n1 ||| b\n", ["a boat", "b"]),
+    "nbest.txt": (
+        consensus,
+        "0 ||| a cat ||| 1\n0 ||| a boat\n0 ||| a boat\n1 ||| b\n",
+        ["a boat", "b"],
+    ),
     "task.toml": (
         rules,
         '[scoring]\nranking_metric = ["X", "chrf"]\nimported = {X = "lower"}\n[phases.test]\n'

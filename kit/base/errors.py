@@ -17,7 +17,12 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         """Messages quote other people's file names and cells, which must not steer a terminal."""
-        return "\n".join(map(escape_controls, super().__str__().split("\n")))
+        return "\n".join(escape_controls(_short(line)) for line in super().__str__().split("\n"))
+
+
+def _short(line: str) -> str:
+    """A cell can have any length. The place is at a message's start, and the fix at its end."""
+    return f"{line[:1000]} … {line[-1000:]}" if len(line) > 2100 else line
 
 
 def escape_controls(text: str) -> str:

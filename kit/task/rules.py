@@ -167,11 +167,11 @@ class Scoring(_Section):
         return self
 
     def check_metrics(self, *section: str) -> None:
-        taken = [*self.metrics, HUMAN, AUTORANK]
+        taken = {*self.metrics, HUMAN, AUTORANK}
         for title in self.imported:
             if metric_key(title) in taken:
                 raise _KeyError("imported", f"'{title}' names another metric already. Rename it.")
-            taken.append(metric_key(title))
+            taken.add(metric_key(title))
         for name in self.ranking_metrics:
             if name not in taken or name == AUTORANK:
                 error = unknown("ranking metric", name, [*self.metrics, *self.imports, HUMAN])
@@ -380,7 +380,7 @@ def _line_of(keys: Sequence[str], lines: Sequence[str]) -> int | None:
     """The line of a nested key: each part is looked for at or below the one before."""
     found = None
     for key in keys:
-        pattern = re.compile(rf"^[^#=]*(?<![\w-]){re.escape(key)}\"?\s*[=.\]]", re.IGNORECASE)
+        pattern = re.compile(rf"^[^#=]*(?<![\w-]){re.escape(key)}\"?\s{{,80}}[=.\]]", re.IGNORECASE)
         below = range((found or 1) - 1, len(lines))
         found = next((index + 1 for index in below if pattern.search(lines[index])), found)
     return found

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from ..base.errors import InputError
 from ..formats.archive import suffix_of
-from ..formats.table import HEADER_ROWS, Row, heading, sheets
-from ..formats.text import decode, split_lines
+from ..formats.table import HEADER_ROWS, MAX_ROWS, Row, heading, sheets
+from ..formats.text import decode, require_few_lines, split_lines
 from .teams import Role, clean_name, name_key
 
 MAX_TEAMS = 10_000
@@ -75,6 +75,7 @@ def _table(
 ) -> tuple[Row, int, Iterator[Row]]:
     """The header, the place of the names, and the rows."""
     if suffix_of(name) == ".txt" and column is None:
+        require_few_lines(name, content, MAX_ROWS)
         lines = enumerate(map(str.strip, split_lines(decode(content, name))), 1)
         rows = [Row(number, [line]) for number, line in lines if line]
         # Excel saves a table as .txt too, with tabs.

@@ -42,7 +42,8 @@ ORGANIZER = Caller("organizer")
 
 
 def clean_name(name: str) -> str:
-    cleaned = unicodedata.normalize("NFC", " ".join(name.split()))
+    # Sorting a long run of accents takes quadratic time. Composing leaves a quarter at least.
+    cleaned = unicodedata.normalize("NFC", " ".join(name.split())[: 5 * MAX_NAME_LENGTH])
     if not name_key(cleaned) or len(cleaned) > MAX_NAME_LENGTH or plain(cleaned) != cleaned:
         raise InputError(
             f"{cleaned[:MAX_NAME_LENGTH]!r} cannot be a name. "
