@@ -23,7 +23,7 @@ from mtkit.metrics.registry import DEFAULT_METRICS, get_metric, metric_key
 from mtkit.metrics.settings import Settings
 
 from ..base.errors import InputError, one_of, unknown
-from ..base.languages import is_unspaced
+from ..base.languages import is_unspaced, language_code
 from ..formats.text import decode, read_bytes, split_lines
 from ..formats.toml import parse_toml
 
@@ -41,8 +41,6 @@ _FOLD_CASE = BeforeValidator(
 )
 _Name = Annotated[str, _FOLD_CASE]
 _Metric = Annotated[str, AfterValidator(metric_key)]
-# A language code becomes part of file names.
-_Code = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$"), _FOLD_CASE]
 _Count = Annotated[int, Field(gt=0, strict=True)]
 
 
@@ -63,6 +61,11 @@ def _known_metrics(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
+def _known_language(code: str) -> str:
+    language_code(code)
+    return code
+
+
 def _known_tokenizer(name: str) -> str:
     """Not a model's file, which participants and Codabench would lack."""
     from mtkit.metrics.named_tokenizers import NAMES
@@ -74,6 +77,10 @@ RankingMetric = Annotated[str | tuple[str, ...], BeforeValidator(_ranking_metric
 _Metrics = Annotated[tuple[_Metric, ...], Field(min_length=1), AfterValidator(_known_metrics)]
 _Recipe = Annotated[Literal["standard", "raw", "indictrans2"], _FOLD_CASE]
 _Tokenizer = Annotated[_Name, AfterValidator(_known_tokenizer)]
+# A language code becomes part of file names.
+_Code = Annotated[
+    str, Field(pattern=r"^[a-z][a-z0-9_]*$"), AfterValidator(_known_language), _FOLD_CASE
+]
 _EMAIL = re.compile(r"[^\s@:,;<>?]{1,64}@[\w-]{1,63}(\.[\w-]{1,63}){1,8}")
 # In place of pydantic's words, where those name a Python type.
 _FIXES = {

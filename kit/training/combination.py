@@ -1,17 +1,22 @@
 """One consensus output from several: minimum Bayes risk selection by chrF."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from mtkit.metrics import pairwise
+from mtkit.metrics.pairs import MAX_CANDIDATES, pairwise
+from mtkit.metrics.segments import check_segments
 
-from ..base.errors import InputError
+from ..base.errors import InputError, over_limit
 from ..base.outputs import check_output
+from ..formats.archive import read_unpacked
 from ..formats.detection import detect, format_by_name
-from ..formats.text import decode, drop_surplus_blanks, read_bytes, split_lines, write_lines
+from ..formats.text import decode, drop_surplus_blanks, require_few_lines, split_lines, write_lines
+
+MAX_BYTES, MAX_LINES = 2**30, 5_000_000
 
 _NBEST_LINE = re.compile(r"\s*([0-9]{1,9}) *\|\|\|(.*?)(?:\|\|\|.*)?")
 
@@ -21,9 +26,12 @@ def consensus(systems: Sequence[Sequence[str]], language: str | None = None) -> 
 
     Each system has one vote, which its candidates share. The earliest wins a tie.
     """
-    texts = [text for system in systems for text in system]
-    votes = np.array([1 / len(system) for system in systems for _ in system])
-    return texts[(pairwise(texts, "chrf", language=language) @ votes).round(9).argmax()]
+    votes: dict[str, float] = defaultdict(float)
+    for system in systems:
+        for text in system:
+            votes[text] += 1 / len(system)
+    scores = pairwise(list(votes), "chrf", language=language) @ np.array(list(votes.values()))
+    return list(votes)[scores.round(9).argmax()]
 
 
 def combine(
@@ -48,16 +56,23 @@ def combine(
         raise InputError(
             f"The numbers of segments differ: {', '.join(sizes)}. Give translations of one text."
         )
-    lines = [consensus(segment, language) for segment in zip(*systems, strict=True)]
+    segments = list(zip(*systems, strict=True))
+    for number, segment in enumerate(segments):
+        if len(set().union(*segment)) > MAX_CANDIDATES:
+            place = f"{', '.join(map(str, files))}, segment {number} (from 0)"
+            raise over_limit(place, f"{MAX_CANDIDATES:,} candidates", "Give shorter n-best lists.")
+    lines = [consensus(segment, language) for segment in segments]
     if output is not None:
         write_lines(output, lines)
     return lines
 
 
 def _read(file: Path) -> list[str]:
-    if detect(str(file), data := read_bytes(file)) != "text":
+    name, data = read_unpacked(file, MAX_BYTES)
+    if detect(name, data) != "text":
         raise InputError(f"{file} is not plain text. Give one translation on each line.")
-    return split_lines(decode(data, str(file)))
+    require_few_lines(name, data, MAX_LINES)
+    return check_segments(split_lines(decode(data, name)), name)
 
 
 def _nbest(lines: list[str], file: Path) -> list[list[str]]:
