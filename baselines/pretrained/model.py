@@ -187,10 +187,11 @@ def load(model_dir: Path, record: ModelRecord) -> PretrainedTranslator:
             "Restore that folder."
         )
     device = translation_device(settings.device)
-    precision = settings.precision
-    if precision == "auto":
-        precision = "bfloat16" if device.type == "cuda" and has_bfloat16(device) else "float32"
     base = Base(name, (record.source_language, record.target_language))
+    precision = settings.precision
+    if precision == "auto":  # On a CPU, the gain is in reading long prompts.
+        gains = device.type == "cuda" or not base.config.is_encoder_decoder
+        precision = "bfloat16" if gains and has_bfloat16(device) else "float32"
     translator = base.translator(model_dir, settings, getattr(torch, precision))
     network = translator.network
     if settings.steps != 0:

@@ -1,6 +1,7 @@
 """Reading a language model's prompts, which is most of its work on a CPU."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
 from operator import eq
 from typing import Any
@@ -8,38 +9,78 @@ from typing import Any
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from transformers.cache_utils import DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
+from transformers.cache_utils import Cache, DynamicCache, DynamicLayer, DynamicSlidingWindowLayer
 
-_CHUNK = 512  # tokens read at once. A CPU computes even the attention scores that a mask hides.
+_ROOM = 48  # tokens by which a cache grows
 
 
 def can_prefill(network: Any) -> bool:
-    """Whether the network is on a CPU, and remembers only a key and a value for each token."""
+    """Whether it is a language model on a CPU that keeps only a key and a value for each token."""
+    if network.config.is_encoder_decoder or network.device.type != "cpu":
+        return False
     kinds = set(map(type, DynamicCache(config=network.config).layers))
-    return network.device.type == "cpu" and kinds <= {DynamicLayer, DynamicSlidingWindowLayer}
+    return kinds <= {DynamicLayer, DynamicSlidingWindowLayer}
 
 
-def prefill(network: Any, prompts: Sequence[list[int]]) -> DynamicCache:
+def prefill(network: Any, prompts: Sequence[list[int]]) -> Cache:
     """The cache of these prompts, padded on the left.
 
     One prompt keeps a CPU busy, so each is read alone and without padding. In sorted order, each
     starts from the tokens that it shares with the one before: the instruction, and some examples.
     """
-    cache, previous, no_tokens = DynamicCache(), list[int](), torch.arange(0)
-    layers: dict[int, list[tuple[Tensor, Tensor]]] = {}
+    reader, previous, width = _Reader(network.config), list[int](), max(map(len, prompts))
+    layers: list[Any] = []
     for row, prompt in sorted(enumerate(prompts), key=lambda each: each[1]):
         shared = sum(takewhile(bool, map(eq, previous, prompt)))
-        cache.crop(shared - len(previous))
-        for start in range(shared, len(prompt), _CHUNK):
-            ids = torch.tensor([prompt[start : start + _CHUNK]])
-            network(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=no_tokens)
-        layers[row], previous = [(keys, values) for keys, values, _ in cache], prompt
+        reader.crop(shared - len(previous))
+        if shared < len(prompt):
+            with suppress(_Filled):
+                network(input_ids=torch.tensor([prompt[shared:]]), cache=reader, use_cache=True)
+        layers = layers or [_BatchLayer(read, len(prompts), width) for read in reader.layers]
+        for layer, (keys, values, _) in zip(layers, reader, strict=True):
+            layer.keys[row, :, -len(prompt) :], layer.values[row, :, -len(prompt) :] = keys, values
+        previous = prompt
+    return Cache(layers=layers)
 
-    def joined(parts: Iterable[Tensor]) -> Tensor:  # each [1, heads, length, size]
-        return torch.cat([F.pad(part, (0, 0, width - part.shape[2], 0)) for part in parts])
 
-    cache, width = DynamicCache(), max(map(len, prompts))
-    for number, layer in enumerate(zip(*map(layers.get, range(len(prompts))), strict=True)):
-        keys, values = map(joined, zip(*layer, strict=True))
-        cache.update(keys, values, number)
-    return cache
+class _Filled(Exception):
+    """Every layer has its keys and values."""
+
+
+class _Reader(DynamicCache):
+    """One prompt's cache. Once filled, it stops the network, whose logits are not needed."""
+
+    def __init__(self, config: Any) -> None:
+        super().__init__()
+        self._last = len(DynamicCache(config=config).layers) - 1
+
+    def update(self, keys: Any, values: Any, layer_idx: int, *more: Any, **options: Any) -> Any:
+        both = super().update(keys, values, layer_idx, *more, **options)
+        if layer_idx == self._last:
+            raise _Filled
+        return both
+
+
+class _BatchLayer(DynamicLayer):
+    """Keeps room for more tokens. Its base class would copy every prompt at every step."""
+
+    def __init__(self, like: Any, rows: int, length: int) -> None:
+        self.is_initialized = True
+        shapes = [(rows, x.shape[1], length + _ROOM, x.shape[3]) for x in (like.keys, like.values)]
+        self._hold([*map(like.keys.new_zeros, shapes)], length)
+
+    def update(self, keys: Any, values: Any, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+        """Add one token to each row."""
+        buffers, length = self._buffers, self.get_seq_length()
+        if length == buffers[0].shape[2]:
+            buffers = [F.pad(buffer, (0, 0, 0, _ROOM)) for buffer in buffers]
+        buffers[0][:, :, length, None], buffers[1][:, :, length, None] = keys, values
+        return self._hold(buffers, length + 1)
+
+    def reorder_cache(self, beam_idx: Any) -> None:
+        self._hold([buffer[beam_idx] for buffer in self._buffers], self.get_seq_length())
+
+    def _hold(self, buffers: list[Tensor], length: int) -> tuple[Tensor, Tensor]:
+        self._buffers = buffers
+        self.keys, self.values = (buffer[:, :, :length] for buffer in buffers)
+        return self.keys, self.values

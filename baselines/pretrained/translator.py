@@ -12,6 +12,7 @@ from ..neural.search import Hypothesis, beam_search
 from ..translator import Scored, Translator, split_long
 from .decoding import PretrainedDecoding
 from .formats import Format
+from .prefill import can_prefill
 from .settings import Resolved
 
 logger = logging.getLogger(__name__)
@@ -63,6 +64,7 @@ class PretrainedTranslator(Translator):
             return beam_search(decoding, np.take(limits, rows), beam, self.settings.length_penalty)
 
         lengths, tokens = np.maximum([*map(len, inputs)], 32), _BATCH_TOKENS[device.type] // beam
+        tokens *= 2 if can_prefill(self.network) else 1  # Only its cache grows with the batch.
         return in_batches(search, lengths, tokens, parallel and device.type == "cpu")
 
     def inputs(self, segments: list[str]) -> tuple[list[list[int]], list[int]]:

@@ -5,6 +5,7 @@ import json
 import shutil
 from unittest.mock import Mock
 
+import numpy as np
 import pytest
 import torch
 from safetensors.torch import load_file
@@ -14,7 +15,7 @@ import mtkit
 from mtkit import InputError
 from mtkit.baselines import ParallelText, load, read_record
 from mtkit.baselines.pretrained import network, prefill
-from mtkit.baselines.pretrained.decoding import PretrainedDecoding
+from mtkit.baselines.pretrained.decoding import Ending, PretrainedDecoding
 from mtkit.baselines.pretrained.trainer import FineTuner
 from mtkit.formats.text import read_lines, write_lines
 from mtkit.metrics import normalize
@@ -98,20 +99,23 @@ def test_search_finds_what_generate_finds(trained, pairs, family):
 
 @pytest.mark.parametrize("kind", ["llama", "gemma3_text", "gpt2"])
 def test_prompts_that_share_their_start_are_read_as_if_alone(kind, monkeypatch):
-    monkeypatch.setattr(prefill, "_CHUNK", 5)
-    sizes = {"vocab_size": 40, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
+    monkeypatch.setattr(prefill, "_ROOM", 2)
+    sizes = {"vocab_size": 40, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 4}
+    sizes |= {"num_key_value_heads": 2, "initializer_range": 0.3}
     if kind == "gemma3_text":
-        sizes |= {"num_key_value_heads": 1, "sliding_window": 4}
-        sizes |= {"layer_types": ["sliding_attention", "full_attention"]}
+        sizes |= {"sliding_window": 4, "layer_types": ["sliding_attention", "full_attention"]}
     torch.manual_seed(0)
     model = AutoModelForCausalLM.from_config(AutoConfig.for_model(kind, **sizes)).eval()
     start = [*range(3, 12)]
     prompts = [[*start, 20, 21], start, [30, 31], [*start, 20, 21], [*start[:6], *range(15, 27)]]
-    decoding = PretrainedDecoding(model, prompts, [], None)
-    assert decoding.cache is not None
     with torch.inference_mode():
-        alone = [model(torch.tensor([prompt])).logits[:, -1].log_softmax(1) for prompt in prompts]
-        torch.testing.assert_close(decoding.log_probabilities(None), torch.stack(alone))
+        alone = torch.stack([model(torch.tensor([[*p, 7, 7, 7]])).logits[0, -4:] for p in prompts])
+        decoding = PretrainedDecoding(model, prompts, [], Ending(*np.zeros((3, 40), bool)))
+        assert decoding.cache is not None
+        for expected in alone.log_softmax(dim=2).split(1, dim=1):
+            found = decoding.log_probabilities(None)
+            torch.testing.assert_close(found, expected, atol=1e-4, rtol=0)
+            decoding.follow(np.zeros((5, 1), int), np.full((5, 1), 7), np.zeros(5, bool))
 
 
 def test_a_stopped_run_ends_as_an_unbroken_one(trained, tmp_path, monkeypatch):
