@@ -46,8 +46,9 @@ def training_in(job: Job) -> Iterator[Job]:
     check_place(job.out)
     out, old = job.out, existing_model(job.out)
     if old is not None and old.finished and not job.overwrite:
+        changes = ", ".join(job.changes(old)).replace("_", " ").replace("overrides", "settings")
         raise InputError(
-            f"{out} holds a finished {old.model} run. "
+            f"{out} holds a finished {old.model} run{changes and f', which differs in {changes}'}. "
             "Choose another `out=`, or add `overwrite=True`."
         )
     staging = Staging(out)

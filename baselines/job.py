@@ -88,7 +88,11 @@ class Job:
 
     def made(self, record: ModelRecord) -> bool:
         """Whether `record` is of a model that was asked for in the same words, on the same text."""
-        request = {"model", "source_language", "target_language", "data"}
-        request |= {"preset", "overrides", "minutes"}
+        return not self.changes(record)
+
+    def changes(self, record: ModelRecord) -> list[str]:
+        """The parts of the request in which `record` differs."""
+        request = ["model", "source_language", "target_language", "data"]
+        request += ["preset", "overrides", "minutes"]
         asked = self.record(Settings())
-        return asked.model_dump(include=request) == record.model_dump(include=request)
+        return [name for name in request if getattr(asked, name) != getattr(record, name)]

@@ -107,10 +107,10 @@ def test_a_job_refused_late_changes_nothing(tmp_path, stopping):
 
 
 def test_weights_outlive_a_refusal(tmp_path, stopping):
-    stopping(InputError("The loss is NaN."), "best.safetensors")
+    stopping(InputError("The loss is NaN."), "weights.safetensors")
     with pytest.raises(InputError):
         train(tmp_path / "run", "copy")
-    assert (tmp_path / "run" / "best.safetensors").exists()
+    assert (tmp_path / "run" / "weights.safetensors").exists()
 
 
 def test_a_finished_run_is_replaced_only_on_request(tmp_path, stopping):
@@ -119,8 +119,12 @@ def test_a_finished_run_is_replaced_only_on_request(tmp_path, stopping):
     (run / "mine.txt").write_text("mine", encoding="utf-8")
     before = snapshot(run)
     train(run, reuse=True)
-    for options in ({}, {"reuse": True, "text": OTHER}):
-        with pytest.raises(InputError, match="overwrite"):
+    for options, reason in [
+        ({}, "run"),
+        ({"reuse": True, "text": OTHER}, "differs in data"),
+        ({"reuse": True, "minutes": 2}, "differs in minutes"),
+    ]:
+        with pytest.raises(InputError, match=rf"{reason}\. Choose.*overwrite"):
             train(run, **options)
     stopping(KeyboardInterrupt())
     with pytest.raises(KeyboardInterrupt):
