@@ -1,5 +1,8 @@
+import random
+
 import pytest
 
+from mtkit.demo.grammar import generate
 from mtkit.formats.text import read_lines
 from mtkit.metrics import Scorer
 from mtkit.metrics.verify import verify
@@ -14,6 +17,22 @@ def read(data):
         return read_lines(path)
 
     return lines
+
+
+@pytest.fixture(scope="session")
+def generated():
+    """References, and a maker of systems that get a share of their words wrong."""
+    references = [bangla for bangla, _ in generate(500)]
+    words = " ".join(references).split()
+
+    def system(errors):
+        draw = random.Random(errors)
+        return [
+            " ".join(draw.choice(words) if draw.random() < errors else w for w in line.split())
+            for line in references
+        ]
+
+    return references, system
 
 
 @pytest.fixture(scope="session")

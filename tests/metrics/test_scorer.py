@@ -161,14 +161,13 @@ def test_a_subset_of_statistics_gives_the_subsets_score():
         assert get_metric(name).reduce(sums)[0] == pytest.approx([part[name].score, score.score])
 
 
-def test_batches_threads_and_fresh_vocabularies_change_nothing(monkeypatch, read, data):
-    references = read("wmt23*/references/*")[:200]
-    paths = sorted(data.glob("wmt23*/system-outputs/*"))[:8]
-    systems = [read(f"wmt23*/*/{path.name}")[:200] for path in paths]
+def test_batches_threads_and_fresh_vocabularies_change_nothing(monkeypatch, generated):
+    references, system = generated
+    systems = [system(errors / 10) for errors in range(8)]
     expected = [mtkit.score(lines, references) for lines in systems]
     monkeypatch.setattr(scorer, "BATCH_SEGMENTS", 33)
     monkeypatch.setattr(scorer, "KEPT_SEGMENTS", 66)
-    monkeypatch.setattr(scorer, "VOCABULARY_CHARACTERS", 60_000)
+    monkeypatch.setattr(scorer, "VOCABULARY_CHARACTERS", 2_000)
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(Scorer(references).score, systems)) == expected
 

@@ -10,15 +10,15 @@ TESTS = ["bootstrap", "randomization"]
 
 
 @pytest.fixture(scope="module")
-def results(read):
-    scorer = Scorer(read("wmt21*/references/*.bn"))
-    names = ("Online-G", "Online-B", "TRANSSION")
-    return [scorer.score(read(f"wmt21*/system-outputs/*.{name}.bn")) for name in names]
+def results(generated):
+    references, system = generated
+    scorer = Scorer(references)
+    return [scorer.score(system(errors)) for errors in (0.4, 0.2, 0.21)]
 
 
 @pytest.mark.parametrize("test", TESTS)
 @pytest.mark.parametrize("metric", DEFAULT_METRICS)
-def test_real_systems(results, metric, test):
+def test_only_a_real_difference_is_significant(results, metric, test):
     weak, strong, _ = (result[metric].statistics for result in results)
     one_line_changed = np.vstack([weak[:1], strong[1:]])
     found = compare([weak, strong, strong, one_line_changed], metric, test=test, samples=200)
@@ -34,7 +34,7 @@ def test_real_systems(results, metric, test):
 @pytest.mark.parametrize("test", TESTS)
 @pytest.mark.parametrize("metric", ["bleu", "chrf++", "ter", "meteor"])
 def test_equally_good_systems_differ_one_time_in_twenty(results, metric, test):
-    """Each system takes every segment from one of two real ones, by the toss of a coin."""
+    """Each system takes every segment from one of two others, by the toss of a coin."""
     one, other = (result[metric].statistics for result in results[:2])
     random, p_values = np.random.default_rng(0), []
     for seed in range(50):
