@@ -8,6 +8,20 @@ import numpy as np
 
 from mtkit.metrics import get_metric
 
+_LONGEST = 1.15  # the output's words over the reference's, beyond which tuning pays...
+_PADDING_COST = 30  # ...this many BLEU points for each further reference's length
+
+
+def tuning_score(metric: str, sums: np.ndarray) -> np.ndarray:
+    """The metric's score, but BLEU pays for padding.
+
+    chrF favours recall, so it rewards invented words, and a BLEU near 0 cannot object to them.
+    """
+    score = get_metric(metric).reduce(sums)
+    if metric != "sacrebleu":
+        return score
+    return score - _PADDING_COST * np.maximum(0, sums[..., 0] / sums[..., 1] - _LONGEST)
+
 
 def watch_clock(deadline: float) -> None:
     if time.monotonic() > deadline:
@@ -41,10 +55,10 @@ def climb(
         chances /= chances.sum(axis=1, keepdims=True)
         total, gains = 0.0, np.zeros(chances.shape)
         for name, share in shares.items():
-            metric, rows = get_metric(name), statistics[name]
+            rows = statistics[name]
             sums = np.einsum("sn,snk->k", chances, rows) + 0.01  # a zero would have no slope
-            score = float(metric.reduce(sums))
-            slopes = (metric.reduce(sums + 1e-4 * np.eye(len(sums))) - score) / 1e-4
+            score = float(tuning_score(name, sums))
+            slopes = (tuning_score(name, sums + 1e-4 * np.eye(len(sums))) - score) / 1e-4
             total += share * score
             gains += share * np.einsum("snk,k->sn", rows, slopes)
         gains -= (chances * gains).sum(axis=1, keepdims=True)

@@ -15,7 +15,7 @@ import numpy as np
 from mtkit.metrics import Score, Scorer, normalize
 
 from ..corpus import ParallelText
-from ..expected_score import climb, watch_clock
+from ..expected_score import climb, tuning_score, watch_clock
 from .decoder import Decoder, Sentence
 from .kernels import in_threads
 from .search import LANGUAGE, WORDS
@@ -37,14 +37,16 @@ def tune(system: System, dev: ParallelText, rounds: int, deadline: float) -> Non
     with suppress(TimeoutError):
         best = -np.inf
         for number, (decoder, scores) in enumerate(_rounds(system, dev, rounds, deadline)):
-            logger.info("Tuning round %d: dev chrF %.2f, BLEU %.2f (lower case)", number, *scores)
-            if sum(scores) > best:
-                best, system.decoder = sum(scores), decoder
+            shown = (scores[name].score for name in METRICS)
+            logger.info("Tuning round %d: dev chrF %.2f, BLEU %.2f (lower case)", number, *shown)
+            total = sum(tuning_score(name, scores[name].statistics.sum(0)) for name in METRICS)
+            if total > best:
+                best, system.decoder = float(total), decoder
 
 
 def _rounds(
     system: System, dev: ParallelText, rounds: int, deadline: float
-) -> Iterator[tuple[Decoder, list[float]]]:
+) -> Iterator[tuple[Decoder, dict[str, Score]]]:
     sentences, references = [], []
     for source, reference in zip(dev.sources, dev.targets, strict=True):
         watch_clock(deadline)
@@ -70,7 +72,7 @@ def _rounds(
         began = time.monotonic()
         texts, features = zip(*in_threads(decode, sentences), strict=True)
         samples = in_threads(measure, zip(*texts, strict=True))
-        yield decoder, [samples[0][name].score for name in METRICS]
+        yield decoder, samples[0]
         if number < rounds:
             watch_clock(deadline - 1.5 * (time.monotonic() - began))  # to try new weights
             statistics = {m: np.stack([s[m].statistics for s in samples], 1) for m in METRICS}
