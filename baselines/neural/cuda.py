@@ -1,5 +1,6 @@
 """What makes the networks fast on an NVIDIA GPU."""
 
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import NamedTuple
 
@@ -26,11 +27,16 @@ def relative_speed(device: torch.device) -> float:
     return card.multi_processor_count / 132 * {8: 0.5, 9: 1, 10: 1, 12: 0.5}.get(card.major, 0.2)
 
 
-class FusedAttention(DotProductAttention):
-    """Never cuDNN's kernel, which torch prefers on some cards and which plans each shape anew."""
+def without_cudnn_attention() -> AbstractContextManager[None]:
+    """Torch prefers it on some cards. It plans each shape anew, and left padding gives it NaNs."""
+    return sdpa_kernel(
+        [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+    )
 
+
+class FusedAttention(DotProductAttention):
     def forward(self, query: Tensor, key: Tensor, value: Tensor, bias: Tensor) -> Tensor:
-        with sdpa_kernel([SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+        with without_cudnn_attention():
             return super().forward(query, key, value, bias)
 
 

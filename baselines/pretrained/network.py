@@ -9,7 +9,7 @@ from torch.nn.utils import parametrize
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from mtkit.base.errors import InputError
-from mtkit.metrics.learned.hub import Checkpoint, quiet_transformers
+from mtkit.metrics.learned.hub import BUILT_IN_LAYERS, Checkpoint, quiet_transformers
 
 from .settings import Resolved
 from .vocabulary import Vocabulary
@@ -25,7 +25,7 @@ def network_class(config: Any) -> Any:
 def outline(checkpoint: Checkpoint, config: Any) -> Any:
     """The network without its weights."""
     with checkpoint.explained(), quiet_transformers(), torch.device("meta"):
-        return network_class(config).from_config(config, trust_remote_code=False)
+        return network_class(config).from_config(config, trust_remote_code=False, **BUILT_IN_LAYERS)
 
 
 def fits_whole(network: Any, device: torch.device) -> bool:

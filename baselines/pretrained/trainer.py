@@ -19,6 +19,7 @@ from ..corpus import ParallelText
 from ..job import Job
 from ..neural import cpu
 from ..neural.cores import yielding_when_busy
+from ..neural.cuda import without_cudnn_attention
 from ..neural.devices import has_bfloat16, pick_device, seed
 from ..neural.loop import Loop, dev_figures
 from .decoding import network_inputs, padded
@@ -51,7 +52,8 @@ def fine_tune(
         tuner = FineTuner(job, start(job.out, settings, dtype), device, is_halved)
         if resuming:
             tuner.resume()
-        tuner.run()
+        with without_cudnn_attention():
+            tuner.run()
 
 
 class FineTuner(Loop):
