@@ -51,6 +51,7 @@ def _fit(job: Job, settings: NeuralSettings) -> None:
     resuming = agreed(
         is_main_process() and job.begin(settings) and checkpoint.has_checkpoint(job.out)
     )
+    given = job
     if job.mono:
         text = agreed(back_translation.add_pairs(job) if is_main_process() else job.train)
         job = replace(job, train=text)
@@ -60,11 +61,13 @@ def _fit(job: Job, settings: NeuralSettings) -> None:
         tokenizer = Tokenizer.learn(job, settings, kept)
     tokenizer = agreed(tokenizer)
     pairs = tokenizer.encode_corpus(job, settings)
+    is_mostly_synthetic = len(job.train) > 2 * len(given.train)
+    real_pairs = tokenizer.encode_corpus(given, settings) if is_mostly_synthetic else None
     network = build_network(job.model, settings, tokenizer)
     weights = agreed(dict(network.named_parameters()) | weights)
     with _reporting_misfit(job.init or job.out):
         network.load_weights(weights)
-    trainer = Trainer(job, settings, network, tokenizer, pairs)
+    trainer = Trainer(job, settings, network, tokenizer, pairs, real_pairs)
     if resuming:
         with _reporting_misfit(job.out):
             trainer.resume()

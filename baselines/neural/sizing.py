@@ -61,6 +61,8 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
             values["subword_dropout"] = round(0.2 * surplus, 2)
             values["r_drop"] = 2 * r_drop
             values["length_penalty"] = 1.5  # Networks trained this way tend to stop too soon.
+    if job.mono:  # So do networks that learn from back-translations.
+        values["length_penalty"] = 1.5
     given = asked.model_fields_set
     if "layers" not in given:
         values["decoder_layers"] = size.decoder_layers

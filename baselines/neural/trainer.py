@@ -25,6 +25,8 @@ from .tokenizer import Tokenizer
 from .translator import NeuralTranslator
 from .vocabulary import PAD
 
+_FINISH = 0.75  # the progress from which every other step reads `real_pairs`
+
 
 class Trainer(Loop):
     settings: NeuralSettings
@@ -37,10 +39,12 @@ class Trainer(Loop):
         network: Network,
         tokenizer: Tokenizer,
         pairs: Pairs,
+        real_pairs: Pairs | None,
     ) -> None:
+        """`real_pairs` are those that are not back-translated, if they are a minority."""
         device = pick_device(settings.device)
         super().__init__(job, settings, device)
-        self.network, self.pairs = network, pairs
+        self.network, self.pairs, self.real_pairs = network, pairs, real_pairs
         # The copy stays in float32. Moving it lays its LSTM weights out again for cuDNN.
         judged = place(copy.deepcopy(network), translation_device(settings.device))
         self.translator = NeuralTranslator(judged, tokenizer, settings)
@@ -50,6 +54,7 @@ class Trainer(Loop):
         self.backpropagate = backpropagation_for(device)(
             network, self.optimizer.parameters, settings
         )
+        self._real_batches = self._batches_of(real_pairs, 0) if real_pairs else []
         self.console.print(
             f"Training {sum(parameter.numel() for parameter in network.parameters()):,} parameters "
             f"on {len(pairs):,} of {len(job.train):,} pairs, "
@@ -57,8 +62,11 @@ class Trainer(Loop):
         )
 
     def _shuffled(self, epoch: int) -> list[np.ndarray]:
+        return self._batches_of(self.pairs, epoch)
+
+    def _batches_of(self, pairs: Pairs, epoch: int) -> list[np.ndarray]:
         settings = self.settings
-        return self.pairs.batches(
+        return pairs.batches(
             settings.batch_tokens,
             settings.batch_sentences,
             (settings.seed, epoch),
@@ -66,12 +74,15 @@ class Trainer(Loop):
         )
 
     def _learn(self, rows: np.ndarray) -> tuple[Tensor, int]:
-        position, settings = self.position, self.settings
+        position, settings, pairs = self.position, self.settings, self.pairs
+        if self.real_pairs and position.progress >= _FINISH and position.step % 2:
+            pairs = self.real_pairs
+            rows = self._real_batches[position.step // 2 % len(self._real_batches)]
         rows = np.resize(rows, max(len(rows), process_count()))
-        tokens = int(self.pairs.targets.lengths[rows].sum())
+        tokens = int(pairs.targets.lengths[rows].sum())
         draw = settings.seed, position.step, rank()
         seed(self.network.device, *draw)
-        sources, targets = self.pairs.padded(rows[rank() :: process_count()])
+        sources, targets = pairs.padded(rows[rank() :: process_count()])
         if settings.subword_dropout:
             tokenizer, random = self.translator.tokenizer, np.random.default_rng(draw)
             # Pairs differ in their rate, and many are hardly split, like the text to translate.

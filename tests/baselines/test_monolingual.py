@@ -2,6 +2,7 @@ import pytest
 
 from mtkit import add_track, baselines
 from mtkit.base.errors import InputError
+from mtkit.baselines.neural.batches import Pairs
 from mtkit.corpora.reading import read_monolingual
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import write_lines
@@ -65,3 +66,15 @@ def test_a_tracks_own_text_needs_no_option(tmp_path):
     sweep_track("smt", "tuning_rounds=0", track, tmp_path)
     for name in ("out", "tuning_rounds-0"):
         assert baselines.read_record(tmp_path / name).data["mono"].startswith("50 lines")
+
+
+def test_a_network_learns_from_back_translations_and_ends_on_the_real_pairs(tmp_path, monkeypatch):
+    sizes, padded = [], Pairs.padded
+    settings = {"width": 48, "steps": 160, "batch_tokens": 300, "evaluations": 1, "device": "cpu"}
+    alone = train("transformer-subword", tmp_path / "a", overrides=settings)
+    monkeypatch.setattr(Pairs, "padded", lambda *a: sizes.append(len(a[0])) or padded(*a))
+    helped = train("transformer-subword", tmp_path / "b", overrides=settings, mono=MONO)
+    assert bleu(helped) > bleu(alone) + 3
+    assert not (tmp_path / "b" / "back-translation").exists()
+    assert min(sizes[:120]) > 1000
+    assert sizes[120:160].count(len(TRAIN)) == 20
