@@ -8,6 +8,7 @@ import numpy as np
 from mtkit.base.errors import InputError
 
 from ..neural.cpu import in_batches
+from ..neural.cuda import without_cudnn_attention
 from ..neural.search import Hypothesis, beam_search
 from ..translator import Scored, Translator, split_long
 from .decoding import PretrainedDecoding
@@ -65,7 +66,8 @@ class PretrainedTranslator(Translator):
 
         lengths, tokens = np.maximum([*map(len, inputs)], 32), _BATCH_TOKENS[device.type] // beam
         tokens *= 2 if can_prefill(self.network) else 1  # Only its cache grows with the batch.
-        return in_batches(search, lengths, tokens, parallel and device.type == "cpu")
+        with without_cudnn_attention():
+            return in_batches(search, lengths, tokens, parallel and device.type == "cpu")
 
     def inputs(self, segments: list[str]) -> tuple[list[list[int]], list[int]]:
         """What the network reads for each, and the most tokens that it may write."""
