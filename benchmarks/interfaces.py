@@ -2,8 +2,9 @@
 
     MTKIT_TEST_DATA=DIR python benchmarks/interfaces.py [PART]... [--size small|large]
 
-It prints one Markdown table, and its progress on standard error. A run of all parts fails if it
-has missed an interface. A single part uses the task that the last `build` left.
+The part `usual` gives the table in docs/speed.md. The table goes to standard output, and progress
+with CPU times to standard error. A run of all parts fails if it has missed an interface.
+The inputs are made once, and stay in benchmarks/.work/interfaces.
 """
 
 import argparse
@@ -15,20 +16,22 @@ from tempfile import TemporaryDirectory
 
 from harness import chosen, work_folder
 from interfaces_inputs import SCALES, Size, timings
-from interfaces_server import server
-from interfaces_task import build, corpora, human, reports, runs
-from interfaces_text import scoring, start, training
+from interfaces_server import client, pages, routes
+from interfaces_task import corpora, human, rankings, reports, runs, teams
+from interfaces_text import candidates, scoring, start, training
+from interfaces_usual import usual
 from typer.main import get_command
 
 import mtkit
 from mtkit import baselines, metrics
 from mtkit.cli.main import app
 from mtkit.client import Client
-from mtkit.leaderboard import api, cookie, navigation
+from mtkit.leaderboard import api, cookie, exports, navigation
+from mtkit.leaderboard.views import rate
 
-PARTS = (start, scoring, build, corpora, runs, training, human, reports, server)
-NEED_NO_TASK = (start, scoring, build)
-LABELS = {"command": "mtkit {}", "call": "{}()", "route": "{}", "page": "/{}"}
+PARTS = (usual, start, scoring, candidates, training)
+PARTS += (corpora, teams, runs, rankings, human, reports, pages, routes, client)
+LABELS = {"command": "`{}`", "call": "`{}()` in Python", "route": "`{}`", "page": "The page `/{}`"}
 
 
 def commands(group, *words):
@@ -48,8 +51,9 @@ def interfaces():
         if inspect.isfunction(each):
             yield "call", each.__qualname__
     mount = api.routes(Path(), None)
-    for prefix, routes in ((mount.path, mount.routes), ("", cookie.routes(Path()))):
-        for route in routes:
+    others = [*cookie.routes(Path()), *rate.routes(Path()), exports.route(Path())]
+    for prefix, group in ((mount.path, mount.routes), ("", others)):
+        for route in group:
             if "unknown" not in route.param_convertors:
                 for method in route.methods - {"HEAD"}:
                     yield "route", f"{method} {prefix}{route.path_format}"
@@ -63,23 +67,13 @@ def shown(seconds):
 
 
 def print_table():
-    print("| Interface | Input | Small | Large | Peak MiB, small | Peak MiB, large |")
-    print("|---|---|--:|--:|--:|--:|")
-    for kind, name, note in sorted(timings, key=lambda key: list(LABELS).index(key[0])):
-        costs = [timings[kind, name, note].get(size, (None, None)) for size in SCALES]
-        cells = [f"`{LABELS[kind].format(name)}`", note]
-        cells += ["" if seconds is None else shown(seconds) for seconds, _ in costs]
-        cells += ["" if peak is None else f"{peak:,.0f}" for _, peak in costs]
-        print(f"| {' | '.join(cells)} |")
-
-
-def run_part(part, size_name):
-    with TemporaryDirectory(dir=work_folder("interfaces")) as scratch:
-        size = Size(size_name, Path(scratch))
-        size.write_text()
-        if part not in NEED_NO_TASK and not (size.folder / "built").exists():
-            build(size)
-        part(size)
+    print("| Work | Small | Large | Peak MiB, large |")
+    print("|---|--:|--:|--:|")
+    for (kind, name, note), costs in timings.items():
+        cells = [LABELS[kind].format(name) + (note and f", {note}")]
+        cells += [shown(costs[size][0]) if size in costs else "" for size in SCALES]
+        _, peak = costs.get("large", (None, None))
+        print(f"| {' | '.join(cells)} | {f'{peak:,.0f} ' if peak else ''}|")
 
 
 def main():
@@ -88,17 +82,17 @@ def main():
     parser.add_argument("parts", nargs="*", metavar="|".join(parts))
     parser.add_argument("--size", choices=SCALES)
     arguments = parser.parse_args()
-    expected = set() if arguments.parts else set(interfaces())
     problems = []
     for name in [arguments.size] if arguments.size else SCALES:
         for part in chosen(parts, arguments.parts):
             try:
-                run_part(part, name)
+                with TemporaryDirectory(dir=work_folder("interfaces")) as scratch:
+                    part(Size(name, Path(scratch)))
             except (Exception, SystemExit):  # noqa: BLE001
                 traceback.print_exc()
                 problems.append(f"Failed: {part.__name__}, {name}")
     print_table()
-    if missed := expected - {key[:2] for key in timings}:
+    if not arguments.parts and (missed := set(interfaces()) - {key[:2] for key in timings}):
         problems.append(f"Not timed: {', '.join(sorted(map(' '.join, missed)))}")
     sys.exit("\n".join(problems) or None)
 

@@ -1,131 +1,141 @@
 """The organizer's commands and calls, for `interfaces.py`."""
 
-import shutil
 from random import Random
+from xml.sax.saxutils import escape
 
+import pyarrow
+import pyarrow.parquet
 from harness import mtkit as untimed
-from interfaces_inputs import CROWDED, LONG, TRACKS
+from harness import spliced
+from interfaces_inputs import CROWDED, DOCUMENT_LINES, DOMAINS, LONG, TRACKS
 
 import mtkit
-from mtkit.formats.text import read_lines, write_lines
+from mtkit.formats.text import read_lines
 from mtkit.human.rounds import find_round
 from mtkit.report.export import export
 from mtkit.report.paper import report
 from mtkit.store.connection import writing
+from mtkit.task.sign_up import sign_up
 
-SPLITS = ("train", "dev", "test")
-VERIFIED_LINES, RATED_SEGMENTS = 50, 100
-
-
-def build(size):
-    """Makes the task that the later parts use."""
-    task = size.task
-    (size.folder / "built").unlink(missing_ok=True)
-    shutil.rmtree(task, ignore_errors=True)
-    *firsts, last = TRACKS
-    for track in firsts:
-        sets = [f"--{split}={size.prefix(track, split)}" for split in SPLITS]
-        size.command("task add", task, track, *sets, note=track)
-    sets = {split: size.prefix(last, split) for split in SPLITS}
-    size.call(mtkit.add_track, task, last, **sets, note=last)
-
-    write_lines(size.scratch / "teams.txt", size.teams())
-    size.command("team add", task, "--from", "teams.txt", note="every team")
-    for track in firsts:
-        size.command("submit", size.uploads(track), "--to", task, note=f"every run of {track}")
-    size.call(mtkit.submit_files, [size.uploads(last)], task, note=f"every run of {last}")
-    size.command("task publish", task, "--references")
-    (size.folder / "built").touch()
+RATED_SEGMENTS = 100
 
 
 def corpora(size):
-    task = size.task
-    size.command("task audit", task, "--track", LONG, note=LONG)
-    size.call(mtkit.audit, task, "fa-en", note="fa-en")
-    shutil.rmtree(task / "private" / "cache", ignore_errors=True)
+    def add(note, *options, **changes):
+        sets = [f"--{key}={path}" for key, path in (size.corpus(LONG) | changes).items()]
+        size.command("task add", task := size.scratch / note, LONG, *sets, *options, note=note)
+        return task
+
+    sides = dict(zip(LONG.split("-"), map(read_lines, size.text(LONG, "train")), strict=True))
+    variants = (
+        [f'<tuv xml:lang="{language}"><seg>{escape(line)}</seg></tuv>' for line in lines]
+        for language, lines in sides.items()
+    )
+    units = map("<tu>{}{}</tu>".format, *variants)
+    add("TMX", train=size.write("train.tmx", ["<tmx><body>", *units, "</body></tmx>"]))
+    pyarrow.parquet.write_table(pyarrow.table(sides), parquet := size.scratch / "train.parquet")
+    add("Parquet", train=parquet)
+    size.call(mtkit.add_track, size.scratch / "own", LONG, **size.corpus(LONG))
+    _, targets = sides.values()
+    mono = size.write("mono.txt", spliced(targets, 3 * len(targets)))
+    task = add("three times as much monolingual text", mono=mono)
+
+    size.command("task audit", task)
+    size.call(mtkit.audit, size.scratch / "own")
     size.command("task release", task, "-o", "release.zip")
     size.call(mtkit.release, task, size.scratch / "again.zip", note="repeated")
-    size.command("task backup", task, "-o", "backup.zip")
-    size.call(mtkit.backup, one_track(size, None), size.scratch / "one.zip", note="one run")
+    size.call(mtkit.backup, task, size.scratch / "backup.zip", note="no runs")
 
 
-def one_track(size, lines):
-    """Another task, with only the first lines of the long test set and one run."""
-    task = size.scratch / f"first-{lines}"
-    for path in size.text(LONG, "test"):
-        write_lines(size.scratch / path.name, read_lines(path)[:lines])
-    mtkit.add_track(task, LONG, test=size.scratch / "test")
-    write_lines(size.scratch / "run.txt", next(size.systems(LONG))[:lines])
-    mtkit.submit_files([size.scratch / "run.txt"], task, team="alone")
-    return task
+def teams(size):
+    def command(name, *arguments, note=""):
+        size.command(f"team {name}", size.task, *arguments, note=note)
+
+    rows = (f"{team},{team}@example.org" for team in size.teams)
+    sheet = size.write("teams.csv", ["Team,Email", *rows])
+    command("add", "--from", sheet, "--dry-run", note="every team, `--dry-run`")
+    command("add", "--from", sheet, note="every team")
+    command("add", "--reissue", note="`--reissue`")
+    task, names = mtkit.Task.open(size.task), [f"new-{team}" for team in size.teams]
+    note = "as many teams again"
+    size.time("call", "sign_up", note, lambda: [sign_up(task, n, "a@example.org") for n in names])
+    command("list")
+    command("approve", *names, note=note)
+    command("rename", "team1", "heron")
+    command("revoke", "heron")
+    command("remove", *size.teams[2:], note="nearly every team")
 
 
 def runs(size):
-    task, run = size.task, size.scratch / "check.txt"
-    write_lines(run, next(size.systems(LONG)))
+    task, (run,) = size.task, size.outputs(1)
     size.call(mtkit.Task.open, task)
-    size.command("check", run, "--task", task, "--track", LONG)
     size.call(mtkit.check_file, task, run, LONG)
-    size.command("results", task)
-    size.call(mtkit.results, task)
-    size.command("team list", task)
-    size.command("team revoke", task, "team1")
-    size.command("team add", task, "team1", note="one team")
+    size.call(mtkit.submit_files, [run], task, team="team0", track=LONG)
+    size.command("submission describe", task, 1, "--parameters=600M")
     for action in ("withdraw", "restore", "primary"):
         size.command(f"submission {action}", task, 1)
     size.command("submission save", task, 1, "-o", "saved.txt")
-    size.command("task rescore", task, "--track", LONG, "--all", note=f"every run of {LONG}")
     size.call(mtkit.rescore, task, note="nothing has changed")
-    draw, lines = Random(0).random, range(1, len(read_lines(run)) + 1)
-    teams = [each.run.team for each in mtkit.results(task, LONG).tracks[0].ranked]
-    rows = [f"{team},{line},{draw()},judge,{LONG}" for team in teams for line in lines]
-    write_lines(judged := size.scratch / "judge.csv", ["system,line,score,metric,track", *rows])
-    size.command("task import-scores", task, judged, note=f"every team in {LONG}")
-    size.call(mtkit.import_scores, task, judged, note=f"every team in {LONG}")
-    note, short = f"one run of {VERIFIED_LINES} lines", one_track(size, VERIFIED_LINES * size.scale)
-    size.command("task verify", short, note=note)
-    size.call(mtkit.verify, short, note=note)
+    size.command("task rescore", task, "--from-copy", size.folder / "task", note="`--from-copy`")
+    size.command("task publish", task, "--references")
+    size.call(mtkit.verify, size.task_of(run), note="one run")
+
+
+def rankings(size):
+    def results(note, *options):
+        size.command("results", size.task, *options, note=note)
+
+    size.call(mtkit.results, size.task)
+    results("one domain", f"--domain={DOMAINS[0]}")
+    results("one group", f"--group={TRACKS[LONG]}")
+    size.call(mtkit.import_scores, size.task, size.outside_scores(CROWDED), note="every team")
+    results("imported scores", f"--track={CROWDED}", "--metric=judge")
+    task = mtkit.Task.open(size.task).with_rule(("scoring", "ranking_metric"), ["chrf++", "bleu"])
+    results("AutoRank")
+    task.with_rule(("scoring", "domains"), "macro")
+    results("AutoRank and the mean over domains")
+    size.command("task report", size.task, "-o", "report", note="AutoRank and that mean")
 
 
 def human(size):
-    def command(name, *arguments, **options):
-        size.command(f"human {name}", size.task, *arguments, **options)
+    def command(name, *arguments, note=""):
+        size.command(f"human {name}", size.task, *arguments, note=note)
 
-    track, segments = f"--track={LONG}", f"--segments={RATED_SEGMENTS * size.scale}"
-    command("simulate", track, segments, note=f"{RATED_SEGMENTS} segments")
-    command("reopen", track)
-    command("export", track, "-o", "sheets")
-    # The sheets hold the simulated answers, which are then new to the task.
-    task = mtkit.Task.open(size.task)
-    round = find_round(task, LONG)
-    with writing(task) as database:
-        database.execute("UPDATE human_ratings SET answer = NULL WHERE round_id = ?", (round.id,))
-    command("import", *(size.scratch / "sheets").iterdir())
+    task, track = mtkit.Task.open(size.task), f"--track={LONG}"
+    for scale in ("direct", "esa"):
+        options = track, f"--segments={RATED_SEGMENTS * size.scale}", f"--scale={scale}"
+        command("simulate", *options, note=scale)
+        command("results", track, note=scale)
+        command("reopen", track)
+        command("export", track, "-o", scale, note=scale)
+        # The sheets hold the simulated answers, which are then new to the task.
+        forget = "UPDATE human_ratings SET answer = NULL, errors = '[]' WHERE round_id = ?"
+        number = find_round(task, LONG).id
+        with writing(task) as database:
+            database.execute(forget, (number,))
+        command("import", *(size.scratch / scale).iterdir(), note=scale)
+        command("close", track, note=scale)
+    command("start", *options, "--simulated", "--rater=a", "--rater=b")
     command("status")
-    command("close", track)
-    command("results", track)
-    command("start", track, segments, "--simulated", "--rater=a", "--rater=b")
     command("add-rater", "c", "--like=a", track)
     command("discard", track)
 
-    draw = Random(0).uniform
+    draw = Random(0).randrange
     rows = (
-        f"{team} {segment} {draw(0, 100):.0f} {draw(-2, 2)} 1"
-        for team in size.teams()
-        for segment in range(500)
+        f"rater,{team},{line},TGT,eng,tam,{draw(101)},doc{line // DOCUMENT_LINES},False,[],1,2"
+        for team in size.teams
+        for line in range(500)
     )
-    write_lines(size.scratch / "scores.csv", ["SYS SID RAW.SCR Z.SCR N", *rows])
-    command("import-wmt", "scores.csv", f"--track={CROWDED}", note="500 segments of every team")
-    untimed("human", "discard", size.task, f"--track={CROWDED}")
+    note = "500 segments of every team"
+    command("import-wmt", size.write("esa.csv", rows), f"--track={CROWDED}", note=note)
+    command("results", f"--track={CROWDED}", note=note)
 
 
 def reports(size):
-    task = size.task
-    size.command("task report", task, "-o", "report")
-    size.command("task export", task, "--to=site", "-o", "site", note="site")
+    untimed("task", "publish", size.task, "--references")
     for to, output in (("codabench", "bundle.zip"), ("wmt", "wmt")):
         arguments = f"--to={to}", "-o", output, f"--track={LONG}"
-        size.command("task export", task, *arguments, note=f"{to}, {LONG}")
-    alone = one_track(size, None)
+        size.command("task export", size.task, *arguments, note=f"{to}, {LONG}")
+    alone = size.task_of(*size.outputs(1))
     size.call(report, alone, size.scratch / "own-report", note="one run")
     size.call(export, alone, "wmt", size.scratch / "own-wmt", note="wmt, one run")

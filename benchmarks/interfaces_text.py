@@ -5,15 +5,17 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from itertools import islice
 from threading import Thread
+from types import SimpleNamespace
 
 from harness import mtkit as untimed
+from harness import spliced
 from interfaces_inputs import LONG
 
 from mtkit import analyze, baselines, metrics, score_files, score_systems
 from mtkit.baselines.smt.alignment import align
-from mtkit.formats.text import read_lines, write_lines
+from mtkit.formats.text import read_lines
 
-SYSTEMS = 5
+SYSTEMS, NBEST = 5, 20
 FEW_STEPS = "--set=steps=5", "--set=evaluations=1", "--set=beam=1"
 
 
@@ -49,17 +51,15 @@ def start(size):
 
 def scoring(size):
     source, reference = size.text(LONG, "test")
-    references, systems = read_lines(reference), list(islice(size.systems(LONG), SYSTEMS))
-    paths = [size.scratch / f"system{number}.txt" for number in range(SYSTEMS)]
-    for path, lines in zip(paths, systems, strict=True):
-        write_lines(path, lines)
-    metrics.score(systems[0][:50], references[:50], language=LONG)  # loads the kernels
-    common, several = ("--ref", reference, "-l", LONG), f"{SYSTEMS} systems"
-    size.command("score", paths[0], *common, note="one system")
-    size.command("score", *paths, *common, "--compare", note=f"{several}, `--compare`")
-    size.command("analyze", *paths, *common, "--source", source, note=several)
+    paths, several = size.outputs(SYSTEMS), f"{SYSTEMS} systems"
+    references, *systems = map(read_lines, [reference, *paths])
+    common = f"--ref={reference}", f"--language={LONG}"
+    size.command("score", paths[0], *common, "--metric=ribes", note="RIBES")
+    size.command("score", paths[0], *common, "--tokenize=char", note="`--tokenize char`")
+    documents = f"--documents={size.corpus(LONG)['documents']}"
+    size.command("score", *paths, *common, "--compare", documents, note=f"{several} by document")
 
-    size.call(metrics.score, systems[0], references, language=LONG)
+    metrics.score(systems[0][:50], references[:50], language=LONG)  # loads the kernels
     scorer = size.call(metrics.Scorer, references, language=LONG)
     results = [scorer.score(lines) for lines in systems[1:]]
     results.append(size.call(scorer.score, systems[0]))
@@ -75,7 +75,23 @@ def scoring(size):
     named = {path.stem: lines for path, lines in zip(paths, systems, strict=True)}
     size.call(score_systems, named, references, language=LONG, note=several)
     size.call(score_files, paths[:1], [reference], language=LONG, note="one system")
-    size.call(analyze, paths, [reference], size.scratch / "page.html", language=LONG, note=several)
+    size.call(analyze, paths, [reference], size.scratch / "page.html", source=source, note=several)
+
+    # A trainer's tokenizer, for which an id stands for a whole line.
+    tokenizer = SimpleNamespace(batch_decode=lambda rows, **_: [systems[0][n] for (n,) in rows])
+    compute = metrics.compute_metrics(tokenizer, references, language=LONG)
+    evaluation = SimpleNamespace(predictions=[[n] for n in range(len(references))])
+    size.time("call", "compute_metrics", "one evaluation", compute, evaluation)
+
+
+def candidates(size):
+    """Each segment's candidates are what the made-up systems give for it."""
+    segments = list(zip(*islice(size.systems(LONG), NBEST), strict=True))
+    rows = (f"{n} ||| {line} ||| 0" for n, lines in enumerate(segments) for line in lines)
+    size.command("combine", size.write("nbest.txt", rows), note=f"a {NBEST}-best list")
+    metrics.pairwise(segments[0])  # loads the kernels
+    lines = list(spliced(segments[0], 100 * size.scale))
+    size.call(metrics.pairwise, lines, note="a tenth as many candidates as lines")
 
 
 def training(size):
@@ -85,13 +101,13 @@ def training(size):
     size.command("translate", "nearest", "-i", source, "-o", "out.txt", note="`nearest`")
     size.command("train", "smt", *track, "--out=smt", "--minutes=0.25", note="`smt --minutes 0.25`")
     size.command("translate", "smt", "-i", source, "-o", "out.txt", note="that `smt`")
+    size.command("translate", "smt", "-i", source, f"--nbest={NBEST}", note=f"its {NBEST} best")
     neural, note = ("transformer-subword", *track, *FEW_STEPS), "`transformer-subword`, 5 steps"
     size.command("train", *neural, "--out=neural", note=note)
     size.command("baseline", "copy", *track, note="`copy`")
     persian = "--task", size.task, "--track=fa-en", *FEW_STEPS
     note = "`stacked-lstm` on fa-en, 2 values, 5 steps"
     size.command("sweep", "stacked-lstm", "layers=1,2", *persian, "--out=sweep", note=note)
-    size.command("align", *size.text("fa-en", "train"), "-o", "links.txt", note="fa-en")
 
     run, languages = size.scratch / "own", {"source_language": "en", "target_language": "ml"}
     pairs = baselines.ParallelText(*map(read_lines, size.text(LONG, "train")))
