@@ -88,7 +88,8 @@ def rankings(size):
     size.call(mtkit.results, size.task)
     results("one domain", f"--domain={DOMAINS[0]}")
     results("one group", f"--group={TRACKS[LONG]}")
-    size.call(mtkit.import_scores, size.task, size.outside_scores(CROWDED), note="every team")
+    scores = size.outside_scores(CROWDED)
+    size.call(mtkit.import_scores, size.task, scores, primary=True, note="every team")
     results("imported scores", f"--track={CROWDED}", "--metric=judge")
     task = mtkit.Task.open(size.task).with_rule(("scoring", "ranking_metric"), ["chrf++", "bleu"])
     results("AutoRank")
@@ -102,20 +103,19 @@ def human(size):
         size.command(f"human {name}", size.task, *arguments, note=note)
 
     task, track = mtkit.Task.open(size.task), f"--track={LONG}"
-    for scale in ("direct", "esa"):
-        options = track, f"--segments={RATED_SEGMENTS * size.scale}", f"--scale={scale}"
-        command("simulate", *options, note=scale)
+    sample = track, f"--segments={RATED_SEGMENTS * size.scale}"
+    for scale in ("esa", "direct"):
+        command("simulate", *sample, f"--scale={scale}", note=scale)
         command("results", track, note=scale)
-        command("reopen", track)
-        command("export", track, "-o", scale, note=scale)
-        # The sheets hold the simulated answers, which are then new to the task.
-        forget = "UPDATE human_ratings SET answer = NULL, errors = '[]' WHERE round_id = ?"
-        number = find_round(task, LONG).id
-        with writing(task) as database:
-            database.execute(forget, (number,))
-        command("import", *(size.scratch / scale).iterdir(), note=scale)
-        command("close", track, note=scale)
-    command("start", *options, "--simulated", "--rater=a", "--rater=b")
+    command("reopen", track)
+    command("export", track, "-o", "sheets")
+    # The sheets hold the simulated answers, which are then new to the task.
+    round = find_round(task, LONG)
+    with writing(task) as database:
+        database.execute("UPDATE human_ratings SET answer = NULL WHERE round_id = ?", (round.id,))
+    command("import", *(size.scratch / "sheets").iterdir())
+    command("close", track, note="direct")
+    command("start", *sample, "--scale=esa", "--rater=a", "--rater=b", note="esa")
     command("status")
     command("add-rater", "c", "--like=a", track)
     command("discard", track)

@@ -46,7 +46,7 @@ def organizing(size):
     track, note = f"--track={LONG}", f"{LONG_RUNS} runs"
     command("results", note="all tracks")
     command("task rescore", track, "--all", note=note)
-    command("task import-scores", size.outside_scores(LONG), note="20 teams")
+    command("task import-scores", size.outside_scores(LONG), "--primary", note="20 teams")
     segments = f"--segments={RATED_SEGMENTS * size.scale}"
     untimed("human", "simulate", size.task, track, segments, "--scale=esa")
     untimed("human", "reopen", size.task, track)

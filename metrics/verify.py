@@ -18,6 +18,8 @@ from .scorer import Scorer
 from .tokenizers import CHARACTERS, MTEVAL_13A, Steps, apply_steps
 
 TOLERANCE = 1e-9
+# In pairs of words. sacreBLEU's TER does these in about the time that new processes need to start.
+_WORK_FOR_ONE_CORE = 100_000
 
 # Each hypothesis with the references that it has.
 Pairs = Sequence[tuple[str, list[str]]]
@@ -122,7 +124,17 @@ def _chrf(pairs: Pairs, recipe: Recipe, metric: Any) -> float:
 
 
 def _ter(pairs: Pairs, recipe: Recipe, _: Any) -> float:
-    return _sacrebleu(pairs, recipe.words, "TER")
+    """This takes twenty times as long as all the others, so long texts use every core."""
+    from joblib import Parallel, delayed
+    from sacrebleu import TER
+
+    pairs = _prepare(pairs, recipe.words)
+    work = sum(len(line.split()) * len(" ".join(found).split()) for line, found in pairs)
+    cores, count = Parallel(-1 if work > _WORK_FOR_ONE_CORE else 1), delayed(TER().sentence_score)
+    segments = cores(count(*pair) for pair in pairs)
+    edits = sum(segment.num_edits for segment in segments)
+    length = sum(segment.ref_length for segment in segments)
+    return 100 * (edits / length if length else min(edits, 1))
 
 
 def _gleu(pairs: Pairs, recipe: Recipe, _: Any) -> float:

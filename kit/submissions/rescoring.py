@@ -201,16 +201,18 @@ def verify(task: Task | Path | str, track: str | None = None) -> Verification:
             stored = scorer.complete_scores(database, runs)
             earlier = scorer.earlier_versions(database)
         metrics += scorer.rules.metrics
-        for run in runs:
-            lines = scorer.test.scored_only(stored_segments(task, run))
-            fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
-            checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
-            if any(not each.passed and each.metric in earlier.get(run.id, ()) for each in checks):
-                raise InputError(
-                    f"{each.name} was scored by an earlier mtkit, whose rules gave other scores. "
-                    "Run `mtkit task rescore`, and then verify."
-                )
-            systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
+        with progress_bar(f"Verifying {each.name}") as progress:
+            for done, run in enumerate(runs):
+                progress(done, len(runs))
+                lines = scorer.test.scored_only(stored_segments(task, run))
+                fresh = check_scores(scorer.scorer(scorer.rules.quick_metrics), lines)
+                checks = [replace(check, score=stored[run.id][check.metric]) for check in fresh]
+                if any(not c.passed and c.metric in earlier.get(run.id, ()) for c in checks):
+                    raise InputError(
+                        f"{each.name} was scored by an earlier mtkit, whose rules gave other "
+                        "scores. Run `mtkit task rescore`, and then verify."
+                    )
+                systems.append((f"Run {run.id} of {run.team} in {run.track}", checks))
     if not systems:
         raise InputError(f"{task.folder} has no ranked scores to verify. Submit a run first.")
     return Verification(systems, tuple(dict.fromkeys(metrics)))
