@@ -34,7 +34,7 @@ class Site:
         """Until the server has sent all of it."""
         with visitor(self.url, self.tokens.get(role)) as load:
             content = self.size.time("page", page, note, load, f"{page}?{urlencode(query)}")
-        if error := re.search('(role="alert"|Traceback|there is no “).{,300}', content, re.DOTALL):
+        if error := re.search('((?<!\\[)role="alert"|Traceback|there is no “).{,300}', content, re.DOTALL):
             sys.exit(f"The page {page} shows an error: {error[0]}")
 
     def request(self, route, *values, note="", role="organizer", **options):

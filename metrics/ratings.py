@@ -2,7 +2,6 @@
 
 import math
 from functools import cache
-from statistics import NormalDist
 
 import numpy as np
 
@@ -36,9 +35,11 @@ def compare_ratings(ratings: np.ndarray, domains: np.ndarray | None = None) -> C
     freedom = (counts.sum(axis=0) - rated).clip(min=1)
     margins = stdtrit(freedom, 1 - SIGNIFICANCE_LEVEL / 2) * errors
     p_values = np.ones((len(means), len(means)))
-    for a, b in zip(*np.triu_indices(len(means), 1), strict=True):
-        leads = [np.sign(means[a] - means[b]) * (part[a] - part[b]) for part in parts]
-        p_values[a, b] = p_values[b, a] = _paired_p(leads)
+    for first in range(len(means) - 1):
+        rest = slice(first + 1, None)
+        signs = np.sign(means[first] - means[rest])[:, None]
+        leads = [signs * (part[first] - part[rest]) for part in parts]
+        p_values[first, rest] = p_values[rest, first] = _paired_p(leads)
     intervals = np.stack([means - margins, means + margins], axis=1)
     return Comparison(means, intervals, p_values, *rank_ranges(means, p_values))
 
@@ -57,18 +58,19 @@ def _variance(ratings: np.ndarray) -> np.ndarray:
     return _mean((ratings - _mean(ratings)[:, None]) ** 2, spent=1)
 
 
-def _paired_p(leads: list[np.ndarray]) -> float:
-    """From the better system's leads in each domain.
+def _paired_p(leads: list[np.ndarray]) -> np.ndarray:
+    """[pairs] from the better system's leads [pairs, segments] in each domain.
 
     In one domain, the ranks can favour the system with the lower mean. That is no win: it gives 1.
     For several, WMT24 joins two-sided p-values by Stouffer's method, whichever way each points.
     """
-    leads = [each for each in leads if np.nan_to_num(each).any()]
-    if len(leads) < 2:
-        return min(1, 2 * signed_rank_p(leads[0])) if leads else 1
-    p_values = [2 * min(signed_rank_p(each), signed_rank_p(-each)) for each in leads]
-    normal = NormalDist()
-    return normal.cdf(sum(map(normal.inv_cdf, np.clip(p_values, *_P_RANGE))) / len(leads) ** 0.5)
+    from scipy.special import ndtr, ndtri
+
+    differ = np.array([np.nan_to_num(each).any(axis=1) for each in leads])  # [domains, pairs]
+    wins, losses = np.stack(list(map(_signed_rank_tails, leads)), axis=1)
+    z = ndtri(np.clip(2 * np.minimum(wins, losses), *_P_RANGE)).sum(axis=0, where=differ)
+    count, alone = differ.sum(axis=0), (2 * wins).min(axis=0, where=differ, initial=1)
+    return np.where(count < 2, alone, ndtr(z / np.sqrt(count.clip(min=1))))
 
 
 def signed_rank_p(differences: np.ndarray) -> float:
@@ -76,15 +78,32 @@ def signed_rank_p(differences: np.ndarray) -> float:
 
     It equals SciPy's, whose `stats` takes longer to import than a whole ranking takes.
     """
+    return float(_signed_rank_tails(differences[None])[0, 0])
+
+
+def _signed_rank_tails(differences: np.ndarray) -> np.ndarray:
+    """For each row, the p-values [2, rows] for positive differences and for negative ones."""
     # Differences that are equal but for rounding must tie. The test leaves out zeros.
     differences = np.nan_to_num(differences).round(10)
-    differences = differences[differences != 0]
-    _, group, ties = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
-    ranks = (ties.cumsum() - (ties - 1) / 2)[group]
-    n, rank_sum = len(ranks), ranks[differences > 0].sum()
+    differences = np.take_along_axis(differences, np.argsort(-np.abs(differences)), axis=1)
+    starts = np.diff(np.abs(differences), prepend=np.inf) != 0
+    groups = starts.cumsum() - 1
+    ties = np.bincount(groups)[groups].reshape(starts.shape)
+    larger = np.maximum.accumulate(starts * np.arange(starts.shape[1]), axis=1)
+    n = np.count_nonzero(differences, axis=1).astype(np.float64)
+    ranks = n[:, None] - larger - (ties - 1) / 2
+    rank_sums = np.stack(
+        [(ranks * side).sum(axis=1) for side in (differences > 0, differences < 0)]
+    )
+    variance = (
+        n * (n + 1) * (2 * n + 1) / 24 - ((ties**2 - 1) * (differences != 0)).sum(axis=1) / 48
+    )
+    return np.vectorize(_tail, [float])(n, rank_sums, variance)
+
+
+def _tail(n: float, rank_sum: float, variance: float) -> float:
     if n <= _EXACT_PAIRS:
-        return float(_rank_sum_chances(n)[int(rank_sum) :].sum())
-    variance = n * (n + 1) * (2 * n + 1) / 24 - (ties**3 - ties).sum() / 48
+        return _rank_sum_chances(int(n))[int(rank_sum) :].sum()
     return math.erfc((rank_sum - n * (n + 1) / 4) / math.sqrt(2 * variance)) / 2
 
 
