@@ -43,7 +43,9 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
             raise InputError(f"{task.folder} has no tracks. Add one with `mtkit task add`.")
         tests = [TrackTest.load(task, track) for track in task.tracks if track.has("test")]
         opened = may_read_sources(task, PUBLIC)
-        texts, extras = _allowed(task, tests, opened)
+        guarded = [each for each in tests if each.guarded]
+        hidden = Side.joined([each.secrets for each in guarded])
+        texts, extras = _allowed(task, tests, hidden, opened)
         documents = _whole_documents(task, texts)
         generated = {
             RULES_FILE: _public_rules(task),
@@ -52,7 +54,7 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
         }
         state = [version("mtkit").encode(), *generated.values()]
         state += (_stamp(name, path) for name, path in (texts | extras).items())
-        state += (each.secrets.keys.tobytes() for each in tests if each.guarded)
+        state.append(hidden.keys.tobytes())
         packed = task.private / "cache" / f"release-{digest(state)[:32]}.zip"
         # Opened first, so that a path that cannot be written marks nothing as given out.
         with replacing(out) as scratch, scratch.open("wb") as copy:
@@ -61,7 +63,7 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
                     stale.unlink()
                 with replacing(packed) as fresh, ThreadPoolExecutor(1) as pool:
                     packing = pool.submit(_pack, fresh, generated, texts | extras)
-                    keys = key_set(*(_checked_keys(path, tests) for path in texts.values()))
+                    keys = key_set(*(_checked_keys(p, hidden, guarded) for p in texts.values()))
                     packing.result()
                     note_given_out(task, keys)
             with packed.open("rb") as source:
@@ -70,10 +72,9 @@ def release(task: str | Path | Task, out: str | Path) -> list[str]:
 
 
 def _allowed(
-    task: Task, tests: list[TrackTest], opened: bool
+    task: Task, tests: list[TrackTest], hidden: Side, opened: bool
 ) -> tuple[dict[str, Path], dict[str, Path]]:
     """The files of segments, and the cards and ids, by their names in the zip."""
-    hidden = Side.joined([each.secrets for each in tests if each.guarded])
     published = {
         each.track
         for each in tests
@@ -129,11 +130,12 @@ def _stamp(name: str, path: Path) -> bytes:
     return f"{name} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}".encode()
 
 
-def _checked_keys(path: Path, tests: list[TrackTest]) -> np.ndarray:
+def _checked_keys(path: Path, hidden: Side, guarded: list[TrackTest]) -> np.ndarray:
     """A file's fingerprints. It may have been edited since `task add` removed its leaks."""
     text = Side.read(path)
-    for each in tests:
-        if each.guarded and (rows := text.holds(each.secrets)).any():
+    # One search for all tracks, and one for each only to say whose reference was found.
+    for each in guarded if text.holds(hidden).any() else ():
+        if (rows := text.holds(each.secrets)).any():
             raise InputError(
                 f"{path}, line {rows.argmax() + 1}: this holds a hidden reference of "
                 f"{each.track.name} ({rows.sum():,} in all). Remove those pairs from both sides' "
