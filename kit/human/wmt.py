@@ -49,6 +49,8 @@ class Score:
 
     def spans(self, text: str) -> tuple[Span, ...]:
         """The errors in code points of the text that was rated."""
+        if not self.errors:
+            return ()
         points = [n for n, letter in enumerate(text) for _ in range(1 + (letter > "\uffff"))]
         spans = []
         for first, last, severity in self.errors:
