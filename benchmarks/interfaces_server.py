@@ -21,6 +21,9 @@ from mtkit.leaderboard.views.organize import PARTS
 from mtkit.submissions.intake import Upload
 from mtkit.task.teams import ORGANIZER, add_token, identify
 
+# In brackets, the role is part of a script's selector.
+ERROR = re.compile(r'((?<!\[)role="alert"|Traceback|there is no “).{,300}', re.DOTALL)
+
 
 class Site:
     """A served task. Its visitor is the organizer, unless `role` names another."""
@@ -34,7 +37,7 @@ class Site:
         """Until the server has sent all of it."""
         with visitor(self.url, self.tokens.get(role)) as load:
             content = self.size.time("page", page, note, load, f"{page}?{urlencode(query)}")
-        if error := re.search('((?<!\\[)role="alert"|Traceback|there is no “).{,300}', content, re.DOTALL):
+        if error := ERROR.search(content):
             sys.exit(f"The page {page} shows an error: {error[0]}")
 
     def request(self, route, *values, note="", role="organizer", **options):

@@ -164,6 +164,12 @@ def test_segment_scores_and_details(read):
         assert result["rouge-l"].details[name] == pytest.approx(expected)
 
 
+def test_ter_is_verified_in_other_processes_too(assert_equals_libraries, monkeypatch):
+    monkeypatch.setattr("mtkit.metrics.verify._WORK_FOR_ONE_CORE", 0)
+    references = [["the boat is late", "we eat rice"], ["a boat", ""]]
+    assert_equals_libraries(["late is the boat", "we ate"], references, metrics=["ter"])
+
+
 def test_wer_breaks_ties_between_alignments_as_jiwer_does():
     draw = random.Random(2)
     hypotheses, references = (
