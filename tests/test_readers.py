@@ -223,7 +223,6 @@ SWELLING = {
     "teams.txt": (teams, lambda: "a\n" * 1_000_001, "1,000,000 lines"),
     "marks.txt": (teams, lambda: "a" + "\u0301\u0323" * 10**6, "cannot be a name"),
     "lines.txt": (consensus, lambda: "\n" * 5_000_001, "5,000,000 lines"),
-    "long.txt": (consensus, lambda: "a\n" + "a" * 10**6, "line 2: 1,000,000 characters"),
     "nbest.txt": (consensus, lambda: "".join(f"0 ||| {n}\n" for n in range(4097)), "4,096"),
     "task.toml": (rules, lambda: " " * 10**6 + '\n"" = 1', "Unknown setting"),
 }
@@ -236,6 +235,6 @@ def test_a_file_that_swells_is_refused(tmp_path, name):
         read(saved(tmp_path / name, content()))
 
 
-def test_equal_candidates_count_once_towards_the_limit(tmp_path):
-    nbest = saved(tmp_path / "nbest.txt", "0 ||| a cat\n" + "0 ||| a boat\n" * 100_000)
+def test_a_looped_candidate_or_many_equal_ones_do_not_stop_a_consensus(tmp_path):
+    nbest = saved(tmp_path / "nbest.txt", f"0 ||| {'a cat ' * 9999}\n" + "0 ||| a boat\n" * 100_000)
     assert combine([nbest]) == ["a boat"]

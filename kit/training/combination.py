@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from mtkit.metrics.pairs import MAX_CANDIDATES, pairwise
-from mtkit.metrics.segments import check_segments
+from mtkit.metrics.segments import MAX_SEGMENT_CHARACTERS
 
 from ..base.errors import InputError, over_limit
 from ..base.outputs import check_output
@@ -30,7 +30,8 @@ def consensus(systems: Sequence[Sequence[str]], language: str | None = None) -> 
     for system in systems:
         for text in system:
             votes[text] += 1 / len(system)
-    scores = pairwise(list(votes), "chrf", language=language) @ np.array(list(votes.values()))
+    starts = [text[:MAX_SEGMENT_CHARACTERS] for text in votes]  # One system may have looped.
+    scores = pairwise(starts, "chrf", language=language) @ np.array(list(votes.values()))
     return list(votes)[scores.round(9).argmax()]
 
 
@@ -72,7 +73,7 @@ def _read(file: Path) -> list[str]:
     if detect(name, data) != "text":
         raise InputError(f"{file} is not plain text. Give one translation on each line.")
     require_few_lines(name, data, MAX_LINES)
-    return check_segments(split_lines(decode(data, name)), name)
+    return split_lines(decode(data, name))
 
 
 def _nbest(lines: list[str], file: Path) -> list[list[str]]:
