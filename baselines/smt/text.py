@@ -1,9 +1,9 @@
 """From a line to the model's word numbers, and from its word numbers back to a line."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .subwords import Subwords
 # Target pieces can join into words that do not exist, which pays only where words are long.
 _LONG_WORDS = 6.5
 _TARGET_MIN_COUNT = 6
+_REMEMBERED_TOKENS = 50_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,9 @@ class Codec:
         numbers: list[int] = []
         surfaces: list[str] = []
         for token in tokenize(segment):
-            stem, *endings = (self._numbers.get(p, -1) for p in self.subwords.split(fold(token)))
-            endings = [ending for ending in endings if ending >= 0 and stem >= 0]
-            numbers += [stem, *endings]
-            surfaces += [self._pass_through(token)] + [""] * len(endings)
+            pieces, surface = self._read_token(token)
+            numbers += pieces
+            surfaces += [surface] + [""] * (len(pieces) - 1)
         return np.array(numbers, np.int32), surfaces
 
     def read_target(self, translation: str) -> list[int]:
@@ -59,8 +59,16 @@ class Codec:
         return "".join(str(unicodedata.decimal(character, character)) for character in token)
 
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {token: number for number, token in enumerate(self.source_tokens)}
+    def _read_token(self) -> Callable[[str], tuple[list[int], str]]:
+        numbers = {token: number for number, token in enumerate(self.source_tokens)}
+
+        @lru_cache(_REMEMBERED_TOKENS)
+        def read(token: str) -> tuple[list[int], str]:
+            stem, *endings = (numbers.get(p, -1) for p in self.subwords.split(fold(token)))
+            known = [ending for ending in endings if ending >= 0 and stem >= 0]
+            return [stem, *known], self._pass_through(token)
+
+        return read
 
     @cached_property
     def _target_numbers(self) -> dict[str, int]:
