@@ -52,6 +52,9 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
         "weight_decay": 0.1,
         "dropout": round(regularity, 2),
     }
+    if len(job.mono) > len(job.train):  # Back-translations are noisy, and teach it to stop early.
+        values |= {"weight_decay": 0.25, "word_dropout": 0.05}
+        values |= {"averaging": 0.1, "length_penalty": 2}
     if on_gpu:
         values["batch_tokens"] = int(_within(200, round(tokens**0.5, -2), 8000 * process_count()))
         # A GPU has time to read a small corpus far more often than dropout alone can bear.
@@ -61,8 +64,6 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
             values["subword_dropout"] = round(0.2 * surplus, 2)
             values["r_drop"] = 2 * r_drop
             values["length_penalty"] = 1.5  # Networks trained this way tend to stop too soon.
-    if job.mono:  # So do networks that learn from back-translations.
-        values["length_penalty"] = 1.5
     given = asked.model_fields_set
     if "layers" not in given:
         values["decoder_layers"] = size.decoder_layers
