@@ -30,7 +30,7 @@ _FINISH = 0.75  # the progress from which every other step reads `real_pairs`
 
 class Trainer(Loop):
     settings: NeuralSettings
-    memory_advice = "a lower width, layers or max_length"
+    memory_advice = "accumulation=4, or a lower width, layers or max_length"
 
     def __init__(
         self,

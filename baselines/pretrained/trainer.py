@@ -76,7 +76,8 @@ class FineTuner(Loop):
                 if type(module) is nn.Dropout:
                     module.__class__ = cpu.PooledDropout
         elif translator.settings.lora_rank:
-            self.network.gradient_checkpointing_enable({"use_reentrant": False})
+            self.network.config.use_cache = False  # or Transformers warns of it
+            self.network.activation_checkpointing_enable({"use_reentrant": False})
         self.adam = torch.optim.AdamW(self.weights.values(), weight_decay=0, fused=True)
         # At the rate that suits trained weights, new tokens would stay as random as they began.
         self._new_rows = [

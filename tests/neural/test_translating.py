@@ -72,7 +72,7 @@ def test_a_damaged_run_is_refused(name, trained, tmp_path):
 def test_another_models_weights_are_refused(trained, tmp_path):
     run = shutil.copytree(trained(), tmp_path / "run")
     shutil.copy(trained("stacked-lstm") / "weights.safetensors", run)
-    with pytest.raises(InputError, match="not fit"):
+    with pytest.raises(InputError, match=r"weights\.safetensors is damaged"):
         baselines.load(run)
 
 

@@ -81,7 +81,8 @@ def test_lora_saves_little_and_loads_as_it_was_trained(
 
 @pytest.mark.parametrize("family", ["m2m100", "mbart", "t5", "llama"])
 def test_search_finds_what_generate_finds(trained, pairs, family):
-    translator = trained(family, steps=40, batch_tokens=1000, examples=0)
+    device = "cpu" if family == "t5" else "auto"  # On a GPU it learned only one translation.
+    translator = trained(family, steps=40, batch_tokens=1000, examples=0, device=device)
     segments, format = pairs("en", "de", 10, seed=2).sources, translator.format
     model = translator.network
     for beam in 1, 3:
