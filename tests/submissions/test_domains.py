@@ -180,7 +180,7 @@ def test_a_track_has_rules_of_its_own(entered, tmp_path):
     write_lines(entered.track.source_path("train"), ["নদী"])
     write_lines(entered.track.reference_path("train"), ["river"])
     guide = guide_text(entered.task, [])
-    assert "--recipe raw --tokenize 13a" in guide and "wer in bn-en" in guide.replace("\\", "")
+    assert "--recipe raw --tokenize 13a" in guide and "WER in bn-en" in guide.replace("\\", "")
 
     append(entered, 'metrics = ["chrf++"]', "en-bn")
     assert mtkit.results(entered.folder).overall is None
