@@ -37,6 +37,8 @@ class Vocabulary:
         if "sentencepiece" in stored:
             model = base64.b64decode(stored["sentencepiece"])
             self._subwords = sentencepiece.SentencePieceProcessor(model_proto=model)
+            if self._subwords.eos_id() != END:
+                raise ValueError("the SentencePiece model has no end of sentence")
             self.pieces = [self._subwords.id_to_piece(id_) for id_ in range(len(self._subwords))]
         else:
             self.pieces = stored["pieces"]

@@ -54,8 +54,10 @@ class _Reader(DynamicCache):
         super().__init__()
         self._last = len(DynamicCache(config=config).layers) - 1
 
-    def update(self, keys: Any, values: Any, layer_idx: int, *more: Any, **options: Any) -> Any:
-        both = super().update(keys, values, layer_idx, *more, **options)
+    def update(
+        self, key_states: Tensor, value_states: Tensor, layer_idx: int, *args: Any, **kwargs: Any
+    ) -> Any:
+        both = super().update(key_states, value_states, layer_idx, *args, **kwargs)
         if layer_idx == self._last:
             raise _Filled
         return both
@@ -69,12 +71,12 @@ class _BatchLayer(DynamicLayer):
         shapes = [(rows, x.shape[1], length + _ROOM, x.shape[3]) for x in (like.keys, like.values)]
         self._hold([*map(like.keys.new_zeros, shapes)], length)
 
-    def update(self, keys: Any, values: Any, *_: Any, **__: Any) -> tuple[Tensor, Tensor]:
+    def update(self, key_states: Tensor, value_states: Tensor, *args: Any, **kwargs: Any) -> Any:
         """Add one token to each row."""
         buffers, length = self._buffers, self.get_seq_length()
         if length == buffers[0].shape[2]:
             buffers = [F.pad(buffer, (0, 0, 0, _ROOM)) for buffer in buffers]
-        buffers[0][:, :, length, None], buffers[1][:, :, length, None] = keys, values
+        buffers[0][:, :, length, None], buffers[1][:, :, length, None] = key_states, value_states
         return self._hold(buffers, length + 1)
 
     def reorder_cache(self, beam_idx: Any) -> None:
