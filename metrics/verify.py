@@ -69,7 +69,7 @@ class Verification:
                 f"{libraries}; the largest difference is {max(c.difference for c in checks):.0e}."
             )
         if others := sorted(set(self.metrics) - {check.metric for check in checks}):
-            sentences.append(f"Not verified, for want of a reference library: {', '.join(others)}.")
+            sentences.append(f"Not verified (no reference library): {', '.join(others)}.")
         return " ".join(sentences)
 
 
