@@ -1,5 +1,7 @@
 """The statistics of human evaluation. NaN stands for a missing rating, `None` for no result."""
 
+import math
+
 import numpy as np
 
 from mtkit.metrics.significance import DEFAULT_SAMPLES, SIGNIFICANCE_LEVEL
@@ -63,8 +65,10 @@ def resampled_means(ratings: np.ndarray, domains: np.ndarray) -> np.ndarray:
 
 
 def _in_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    a, b = np.triu_indices(x.shape[-1], 1)
-    return (np.sign(x[..., a] - x[..., b]) == np.sign(y[..., a] - y[..., b])).mean(axis=-1)
+    """One system at a time, since all pairs of all samples would not fit in the cache."""
+    x, y, pairs = np.ascontiguousarray(x.T), np.ascontiguousarray(y.T), math.comb(x.shape[-1], 2)
+    same = [(np.sign(x[:n] - x[n]) == np.sign(y[:n] - y[n])).sum(axis=0) for n in range(len(x))]
+    return np.sum(same, axis=0) / pairs
 
 
 def _comparable(x: np.ndarray, y: np.ndarray) -> np.ndarray | None:
