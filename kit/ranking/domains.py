@@ -1,5 +1,7 @@
 """A ranking beside that of each domain."""
 
+from functools import partial
+
 from ..formats.display.table import Cell, Column, Table
 from ..task import Task
 from ..task.teams import Caller
@@ -13,10 +15,8 @@ def domain_table(task: Task, board: Standings, caller: Caller) -> Table | None:
     lead, runs = board.lead, [entry.run for entry in board.ranked]
     columns = [Column("Team")]
     cells: list[list[Cell]] = [[run.team for run in runs]]
-    boards = [
-        (name, standings(task, board.track, caller, metric=lead.name, domain=name))
-        for name in board.domains
-    ]
+    ranking = partial(standings, task, board.track, caller, metric=lead.name, primary_only=True)
+    boards = [(name, ranking(domain=name)) for name in board.domains]
     for title, each in [("All", board), *boards]:
         if each.metric == lead.name and (ranked := {entry.run.id: entry for entry in each.ranked}):
             entries = [ranked.get(run.id) for run in runs]
