@@ -41,21 +41,20 @@ def print_test_scores(translator, corpus, language):
     return scores["test"]
 
 
-def whole_set(language, **neural):
-    """The Urdu paper's Persian or Arabic set."""
+def whole_set(language):
+    """The Urdu paper's Persian or Arabic set. neural_gpu.py trains the Transformer on them."""
     corpus = f"israr-{language}-en"
     data = [f"--{split}={DATA / corpus / split}" for split in ("train", "dev")]
-    for model, settings in (("nearest", {}), ("smt", {}), ("transformer-subword", neural)):
+    for model in ("nearest", "smt"):
         run = work_folder("papers") / f"{language}-{model}"
         options = [f"--track={language}-en", f"--out={run}", "--overwrite"]
-        options += [f"--set={key}={value}" for key, value in settings.items()]
-        print(corpus, model, mtkit("train", model, *data, *options, env=ONE_THREAD))
+        print(corpus, model, mtkit("train", model, *data, *options))
         print_test_scores(baselines.load(run), corpus, language)
 
 
 if __name__ == "__main__":
     parts = {name: partial(sweep, name) for name in ("heads", "depth", "units")}
-    parts["persian"] = partial(whole_set, "fa", epochs=5, evaluations=2, weight_decay=0.05)
-    parts["arabic"] = partial(whole_set, "ar", epochs=12, evaluations=3)
+    parts["persian"] = partial(whole_set, "fa")
+    parts["arabic"] = partial(whole_set, "ar")
     for part in chosen(parts):
         part()

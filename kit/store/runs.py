@@ -106,7 +106,7 @@ def select_runs(
     """Runs in the order received, withdrawn ones included.
 
     A team's primary run in a track is the one it chose, or else the one it sent last. One that was
-    entered as contrastive is primary only for want of any other.
+    entered as contrastive is primary only if there is no other.
     """
     filters = {"track": track, "phase": phase, "team_id": team_id}
     conditions = [f"{column} = :{column}" for column, value in filters.items() if value is not None]
