@@ -1,13 +1,12 @@
 """Translation quality for a given time, and memory, through the `mtkit train` command.
 
-    python benchmarks/neural.py [peer] [race] [long] [languages] [small] [memory]
+    python benchmarks/neural.py [peer] [race] [memory]
 
 `peer` trains OpenNMT-py for 15 minutes, and `race` compares with the record that it leaves.
 """
 
 import json
 import random
-from functools import partial
 
 from harness import DATA, chosen, mtkit, read
 from neural_peers import PEER_RECORD, PEER_SECONDS, WORK, quality, train_best_peer
@@ -17,21 +16,17 @@ from mtkit import baselines
 TRANSFORMER = "transformer-subword"
 
 
-def train(model, pair, folder, run, *options, cores=2):
-    data = ["--train", folder / "train", "--dev", folder / "dev", "--track", pair]
-    command = ["train", model, *data, "--out", run, "--overwrite", *options]
-    return mtkit(*command, env={"OMP_NUM_THREADS": str(cores)})
+def train(model, folder, run, *options):
+    data = ["--train", folder / "train", "--dev", folder / "dev", "--track", "bn-en"]
+    return mtkit("train", model, *data, "--out", run, "--overwrite", *options)
 
 
-def report(model, minutes, pair="bn-en", corpus="bible", cores=2):
-    source, target = pair.split("-")
-    run = WORK / f"{model}-{corpus}-{pair}-{minutes}"
-    cost = train(model, pair, DATA / corpus, run, "--minutes", minutes, cores=cores)
-    hypotheses = baselines.load(run).translate(read(f"{corpus}/test.{source}"))
-    scores = quality(hypotheses, "test", target, corpus)
+def report(model, minutes):
+    run = WORK / f"{model}-{minutes}"
+    cost = train(model, DATA / "bible", run, "--minutes", minutes)
+    scores = quality(baselines.load(run).translate(read("bible/test.bn")), "test")
     print(
-        f"{model} --minutes {minutes}, {corpus} {pair}, {cores} core(s): {cost}; "
-        f"BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}"
+        f"{model} --minutes {minutes}: {cost}; chrF {scores['chrf']:.1f}, BLEU {scores['bleu']:.1f}"
     )
 
 
@@ -39,19 +34,8 @@ def race():
     if PEER_RECORD.exists():
         scores = json.loads(PEER_RECORD.read_bytes())["test"]
         print(f"OpenNMT-py: {PEER_SECONDS} s; BLEU {scores['bleu']:.1f}, chrF {scores['chrf']:.1f}")
-    for model, budgets in ((TRANSFORMER, (1, 2.5, 5)), ("bilstm-attention", (1.5, 5))):
-        for minutes in budgets:
-            report(model, minutes)
-
-
-def languages():
-    for pair in ("ta-en", "te-en", "ml-en", "en-bn"):
-        report(TRANSFORMER, 5, pair)
-
-
-def small():
-    for model in (TRANSFORMER, "bilstm-attention", "stacked-lstm"):
-        report(model, 2, corpus="tatoeba-bn-en", cores=1)
+    for model, minutes in (TRANSFORMER, 1), (TRANSFORMER, 5), ("bilstm-attention", 1):
+        report(model, minutes)
 
 
 def memory():
@@ -72,12 +56,10 @@ def train_on_shuffled_verses(pairs):
             with (folder / f"{split}.{language}").open("w", encoding="utf-8") as file:
                 file.writelines(f"{line}\n" for line in lines)
     options = ["--preset=prottasha2021", "--set=steps=20", "--set=evaluations=1"]
-    cost = train("bilstm-attention", "bn-en", folder, folder / "run", *options)
+    cost = train("bilstm-attention", folder, folder / "run", *options)
     print(f"{pairs:,} pairs, as characters: {cost}")
 
 
 if __name__ == "__main__":
-    long = partial(report, TRANSFORMER, 20, cores=1)
-    parts = {"peer": train_best_peer, "race": race, "long": long, "languages": languages}
-    for part in chosen(parts | {"small": small, "memory": memory}):
+    for part in chosen({"peer": train_best_peer, "race": race, "memory": memory}):
         part()

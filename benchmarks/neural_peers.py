@@ -115,8 +115,8 @@ def translate(checkpoint, split):
     return [model.decode(line.split()) for line in output.read_text(encoding="utf-8").splitlines()]
 
 
-def quality(hypotheses, split, language="en", corpus="bible"):
-    references = [[normalize(line, language) for line in read(f"{corpus}/{split}.{language}")]]
+def quality(hypotheses, split):
+    references = [[normalize(line, "en") for line in read(f"bible/{split}.en")]]
     return {
         "bleu": sacrebleu.corpus_bleu(hypotheses, references, force=True).score,
         "chrf": sacrebleu.corpus_chrf(hypotheses, references).score,
