@@ -164,7 +164,7 @@ def test_a_backup_taken_during_a_write_holds_what_was_committed(contest, tmp_pat
         mtkit.backup(contest.task, tmp_path / "copy.zip")
     zipfile.ZipFile(tmp_path / "copy.zip").extractall(tmp_path / "restored")
     assert mtkit.results(tmp_path / "restored" / "river").to_json() == expected
-    with pytest.raises(InputError, match="elsewhere"):
+    with pytest.raises(InputError, match="another folder"):
         mtkit.backup(contest.task, contest.folder / "public" / "copy.zip")
 
 
