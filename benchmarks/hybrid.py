@@ -1,9 +1,9 @@
 """Test scores of `hybrid` beside its parts, and of back-translation, through the commands.
 
     python benchmarks/hybrid.py [bn-en] [ta-en] [te-en] [ml-en] [en-bn] [en-ta] [long] [arabic]
-                                [arabic-gpu] [mono] [no-mono]
+                                [mono] [no-mono]
 
-A Bible row trains for 5 minutes, `long` for 20, `arabic` for 60 and `arabic-gpu` for 8.
+A Bible row trains for 5 minutes, `long` for 20, and `arabic` for 60, tuned for BLEU.
 """
 
 from functools import partial
@@ -33,8 +33,8 @@ def report(model, minutes, corpus, pair, *options, train=None, parts=()):
         print(f"  {place.name}: chrF {chrf:.1f}, BLEU {bleu:.1f}; translating took {cost}")
 
 
-def hybrid(minutes, corpus, pair):
-    report("hybrid", minutes, corpus, pair, parts=("smt", TRANSFORMER))
+def hybrid(minutes, corpus, pair, *options):
+    report("hybrid", minutes, corpus, pair, *options, parts=("smt", TRANSFORMER))
 
 
 def every_seventh_pair(with_mono):
@@ -51,8 +51,7 @@ if __name__ == "__main__":
     pairs = ("bn-en", "ta-en", "te-en", "ml-en", "en-bn", "en-ta")
     rows = {pair: partial(hybrid, 5, "bible", pair) for pair in pairs} | {
         "long": partial(hybrid, 20, "bible", "bn-en"),
-        "arabic": partial(hybrid, 60, "israr-ar-en", "ar-en"),
-        "arabic-gpu": partial(hybrid, 8, "israr-ar-en", "ar-en"),
+        "arabic": partial(hybrid, 60, "israr-ar-en", "ar-en", "--set=bleu_weight=2"),
         "mono": partial(every_seventh_pair, True),
         "no-mono": partial(every_seventh_pair, False),
     }
