@@ -166,6 +166,8 @@ def standings(
 
 def human_standings(task: Task, board: Standings, caller: Caller) -> Standings | None:
     """The board's track as people ranked it, if the board has their scores."""
+    if board.metric == HUMAN and board.has_human_scores:
+        return board
     return standings(task, board.track, caller, metric=HUMAN) if board.has_human_scores else None
 
 
