@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO
 
 from ..base.atomic import write_bytes
-from ..base.errors import InputError, over_limit
+from ..base.errors import InputError, counted, over_limit
 
 MAX_FILE_BYTES = 4 * 2**30
 MAX_LINE_CHARACTERS = 2**22
@@ -175,8 +175,7 @@ def fit_lines(name: object, lines: list[str], other: object, count: int, fix: st
     lines = drop_surplus_blanks(lines, count)
     if len(lines) != count:
         raise InputError(
-            f"{name} has {len(lines):,} line{'s' * (len(lines) != 1)}, but {other} has "
-            f"{count:,}. {fix}"
+            f"{name} has {counted(len(lines), 'line')}, but {other} has {count:,}. {fix}"
         )
     return lines
 

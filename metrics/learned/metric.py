@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mtkit.base.errors import InputError
+from mtkit.base.errors import InputError, counted
 
 from ..base import Mean, ModelInfo, columns
 from ..batch import Batch
@@ -76,7 +76,7 @@ class LearnedMetric(Mean):
     def doubts(self, details: dict[str, float]) -> list[str]:
         count = details["truncated"]
         doubt = (
-            f"{self.title} read only the start of {count:,.0f} segment{'s' * (count != 1)}, as the "
+            f"{self.title} read only the start of {counted(round(count), 'segment')}, as the "
             "text is too long for its model. Score shorter segments, such as sentences."
         )
         return [doubt] if count else []
