@@ -105,11 +105,14 @@ class Nearest(Translator):
         """Some twenty training pairs, the one with the most similar source first."""
 
         def similarity(candidate: tuple[int, float]) -> float:
-            source = normalize(self._line("sources", candidate[0]), self.source_language)
-            return candidate[1] + Indel.normalized_similarity(segment, source)
+            return candidate[1] + self.resemblance(segment, self._line("sources", candidate[0]))
 
         ranked = sorted(self._shortlist(segment), key=similarity, reverse=True)
         return ((self._line("sources", row), self._line("targets", row)) for row, _ in ranked)
+
+    def resemblance(self, segment: str, source: str) -> float:
+        """The character similarity of a training source, from 0 to 1."""
+        return Indel.normalized_similarity(segment, normalize(source, self.source_language))
 
     def _shortlist(self, segment: str) -> list[tuple[int, float]]:
         """Training sentences, each with its cosine to `segment`."""

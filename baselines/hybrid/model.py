@@ -1,4 +1,4 @@
-"""The model `hybrid`: its two parts are whole models, each in a folder within its own."""
+"""The model `hybrid`: its parts are whole models, each in a folder within its own."""
 
 import math
 import os
@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from pydantic import Field, TypeAdapter
@@ -29,7 +29,7 @@ from ..weights import read_weights, write_weights
 from .reranker import FEATURES, Reranker
 from .tuning import tune
 
-_SMT, _TRANSFORMER = "smt", "transformer-subword"
+_SMT, _TRANSFORMER, _NEAREST = "smt", "transformer-subword", "nearest"
 _SMT_SHARE = 0.6  # of the minutes at most: on a short budget it is the better part
 _TUNING_SHARE, _TUNING_SECONDS = 0.06, (4, 120)
 _CLOSING_SECONDS = 2.5  # for fitting the weights, checksums and unloading torch
@@ -37,7 +37,8 @@ _SPARE_CORES = 4
 
 
 class HybridSettings(Settings):
-    candidates: int = Field(8, ge=1, le=MAX_BEAM)  # in each of the four n-best lists
+    candidates: int = Field(8, ge=1, le=MAX_BEAM)  # in each of the five lists
+    neighbours: int = Field(4, ge=0, le=20)  # similar training pairs
     tuning_pairs: int = Field(1000, ge=0)  # of dev
     bleu_weight: float = Field(0.5, ge=0, le=100)  # beside chrF, in tuning
 
@@ -67,6 +68,8 @@ def train(job: Job) -> None:
     if not is_main_process():
         _train_transformer(transformer, deadline - tuning_seconds)
         return
+    if settings.neighbours:
+        trained.complete(_part(job, _NEAREST, {}))
     with _meanwhile(smt) if _has_spare_cores(device) else _before(smt):
         _train_transformer(transformer, deadline - tuning_seconds)
     for name in ("log.csv", "curves.png"):
@@ -80,12 +83,20 @@ def train(job: Job) -> None:
 
 
 def load(model_dir: Path, record: ModelRecord) -> Reranker:
-    return _assemble(model_dir, _Recorded(**record.settings), read_weights(model_dir, FEATURES))
+    settings, names = _Recorded(**record.settings), list(FEATURES)
+    if "neighbours" not in record.settings:  # A run of 0.2.0 has only the first eight features.
+        settings, names = settings.model_copy(update={"neighbours": 0}), names[:8]
+    weights = np.pad(read_weights(model_dir, names), (0, len(FEATURES) - len(names)))
+    return _assemble(model_dir, settings, weights)
 
 
 def _assemble(model_dir: Path, settings: HybridSettings, weights: np.ndarray) -> Reranker:
-    smt, transformer = (cast(Any, trained.load(model_dir / name)) for name in (_SMT, _TRANSFORMER))
-    return Reranker(smt, transformer, settings.candidates, weights)
+    def part(name: str) -> Any:
+        return trained.load(model_dir / name)
+
+    nearest = part(_NEAREST) if settings.neighbours else None
+    sizes = settings.candidates, settings.neighbours
+    return Reranker(part(_SMT), part(_TRANSFORMER), nearest, *sizes, weights)
 
 
 def _part(job: Job, model: str, overrides: dict[str, str]) -> Job:

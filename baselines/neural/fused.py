@@ -31,11 +31,13 @@ class _CrossEntropy(torch.autograd.Function):
     ) -> Tensor:
         slopes = logits.softmax(dim=1)
         right, real = slopes.gather(1, labels).float(), labels != PAD
+        rows = torch.arange(len(labels), device=labels.device)
         if r_drop:
             count = real.sum()
-            twins = (torch.arange(len(labels), device=labels.device) + count // 2) % count
+            twins = (rows + count // 2) % count
             slopes.lerp_(slopes.index_select(0, twins), -r_drop)
-        slopes.scatter_(1, labels, slopes.gather(1, labels) - (1 - smoothing))
+        # Not `scatter_`: on a CPU it copies a whole bfloat16 table to float32 and back.
+        slopes[rows, labels[:, 0]] -= 1 - smoothing
         if smoothing:
             slopes -= smoothing / logits.shape[1]
         context.save_for_backward(slopes, real)

@@ -46,7 +46,9 @@ class Decoding(ABC):
         """
 
 
-def _best(log_probabilities: Tensor, scores: np.ndarray, count: int) -> tuple[np.ndarray, ...]:
+def best_continuations(
+    log_probabilities: Tensor, scores: np.ndarray, count: int
+) -> tuple[np.ndarray, ...]:
     """Each sentence's best `count` continuations, the best first: totals, parents and ids.
 
     With each hypothesis's ids laid out in rows of 32, they lie in the `count` columns with the
@@ -83,7 +85,9 @@ def beam_search(
 
     for length in range(1, int(limits.max()) + 1):
         at_limit = limits[sentences] <= length
-        totals, parents, ids = _best(decoding.log_probabilities(at_limit), scores, 2 * beam)
+        totals, parents, ids = best_continuations(
+            decoding.log_probabilities(at_limit), scores, 2 * beam
+        )
         ends = decoding.ends(parents, ids)
         stops = ends | at_limit[:, None]
         penalty = (length + decoding.forced) ** length_penalty

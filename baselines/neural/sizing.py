@@ -20,6 +20,8 @@ from .settings import NeuralSettings
 _TOKENS_PER_WORD = 1.35
 _START_UP_SECONDS = 6
 _R_DROP_EPOCHS = 120  # R-Drop halves them, so it waits until there are many.
+_LONG_RUN = 8e6  # tokens
+_REGULARIZED_PENALTY = 1.5  # on length: a network that loses words in training stops too soon
 
 
 def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
@@ -52,18 +54,26 @@ def fit_to_job(asked: NeuralSettings, job: Job) -> NeuralSettings:
         "weight_decay": 0.1,
         "dropout": round(regularity, 2),
     }
-    if len(job.mono) > len(job.train):  # Back-translations are noisy, and teach it to stop early.
-        values |= {"weight_decay": 0.25, "word_dropout": 0.05}
-        values |= {"averaging": 0.1, "length_penalty": 2}
+    # How much more often the corpus is read than dropout alone can bear.
+    surplus = _within(0, math.log2(tokens / corpus / 20) / 3, 1)
     if on_gpu:
         values["batch_tokens"] = int(_within(200, round(tokens**0.5, -2), 8000 * process_count()))
-        # A GPU has time to read a small corpus far more often than dropout alone can bear.
-        if surplus := _within(0, math.log2(tokens / corpus / 20) / 3, 1):
-            values["dropout"] = round(0.2 + 0.1 * surplus, 2)
-            values["word_dropout"] = round(0.1 * surplus, 2)
-            values["subword_dropout"] = round(0.2 * surplus, 2)
-            values["r_drop"] = 2 * r_drop
-            values["length_penalty"] = 1.5  # Networks trained this way tend to stop too soon.
+    if len(job.mono) > len(job.train):  # Back-translations are noisy, and teach it to stop early.
+        values |= {"weight_decay": 0.25, "word_dropout": 0.05}
+        values |= {"averaging": 0.1, "length_penalty": 2, "beam": 8}
+    elif not on_gpu and regularity and tokens > _LONG_RUN and job.model == "transformer-subword":
+        # Dropout slows learning, and a CPU has no time to spare, so others take part of its work.
+        values["dropout"] = round(0.6 * regularity, 2)
+        values["word_dropout"] = round(min(0.4 * regularity, 0.1), 2)
+        values["subword_dropout"] = round(0.2 * surplus, 2)
+        values["weight_decay"] = round(min(0.1 + 1.5 * regularity, 0.3), 2)
+        values["length_penalty"] = _REGULARIZED_PENALTY
+    if on_gpu and surplus:
+        values["dropout"] = round(0.2 + 0.1 * surplus, 2)
+        values["word_dropout"] = round(0.1 * surplus, 2)
+        values["subword_dropout"] = round(0.2 * surplus, 2)
+        values["r_drop"] = 2 * r_drop
+        values["length_penalty"] = _REGULARIZED_PENALTY
     given = asked.model_fields_set
     if "layers" not in given:
         values["decoder_layers"] = size.decoder_layers

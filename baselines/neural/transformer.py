@@ -73,7 +73,7 @@ class Transformer(Network):
             self.direct_share = nn.Parameter(torch.full((self.width,), 0.5))
 
     def forward(self, source: Tokens, target: Tokens) -> Tensor:
-        mask, *memory = self._encode(source)
+        mask, *memory = self._encode(source) if self.training else self._encode_distinct(source)
         length = target.grid.shape[1]
         x = self.embed(self.target_embedding, target.ids)
         x = x + target.pack(self._position_encoding(mask, 0, length, self.length_ratio))
@@ -122,6 +122,11 @@ class Transformer(Network):
         memory = (source.unpack(layer.memory_key_value(x)) for layer in self.decoder)
         heads = self.settings.heads
         return [mask, *(part for both in memory for part in split_heads(both, 2, heads))]
+
+    def _encode_distinct(self, source: Tokens) -> list[Tensor]:
+        """As `_encode`, but once for a sentence that repeats, as it does when rescoring."""
+        distinct, rows = source.grid.unique(dim=0, return_inverse=True)
+        return [part[rows] for part in self._encode(Tokens(distinct, self.device))]
 
     def _decode(
         self, x: Tensor, batch: "Batch", start: int, end: int, mask: Tensor, memory: list[Tensor]

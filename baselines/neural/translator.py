@@ -1,6 +1,7 @@
 """A trained network as a translator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +12,10 @@ from mtkit.metrics.learned.batches import by_length
 
 from ..translator import Scored, Translator
 from .batches import Pairs, Sequences
-from .cpu import in_batches
+from .cpu import Value, in_batches
 from .decoding import NetworkDecoding
 from .network import Network
+from .sampling import sample
 from .search import Hypothesis, beam_search
 from .settings import NeuralSettings
 from .tokenizer import Tokenizer
@@ -37,6 +39,11 @@ class NeuralTranslator(Translator):
         found = self._search(self._encode(segments), max(n, beam or self.settings.beam))
         decode = self.tokenizer.target.decode
         return [[(decode(ids), score) for ids, score, _ in hypotheses] for hypotheses in found]
+
+    def samples(self, segments: list[str], n: int) -> list[list[str]]:
+        """`n` translations of each segment, drawn at random but the same on every call."""
+        found = self._decode(sample, self._encode(segments), n)
+        return [[*map(self.tokenizer.target.decode, draws)] for draws in found]
 
     def log_probabilities(self, segments: list[str], translations: list[str]) -> list[float]:
         """The natural log of the probability of each translation, its end included.
@@ -82,14 +89,19 @@ class NeuralTranslator(Translator):
         return Sequences.of(self.tokenizer.source.encode(segments))
 
     def _search(self, sources: Sequences, beam: int) -> list[list[Hypothesis]]:
+        penalty = self.settings.length_penalty
+        return self._decode(partial(beam_search, length_penalty=penalty), sources, beam)
+
+    def _decode(
+        self, search: Callable[..., list[Value]], sources: Sequences, beam: int
+    ) -> list[Value]:
         device = self.network.device
 
-        def search(rows: np.ndarray) -> list[list[Hypothesis]]:
+        def decode(rows: np.ndarray) -> list[Value]:
             limits = 1.6 * self.tokenizer.length_ratio * sources.lengths[rows] + 12
             source = Tokens(sources.padded(rows), device)
             decoding = NetworkDecoding(self.network, source, self.tokenizer.target)
-            # One more token is for END.
-            return beam_search(decoding, limits.astype(int) + 1, beam, self.settings.length_penalty)
+            return search(decoding, limits.astype(int) + 1, beam)  # One more token is for END.
 
         tokens = (20_000 if device.type == "cpu" else 128_000) // max(2, beam)
-        return in_batches(search, np.maximum(sources.lengths, 16), tokens, device.type == "cpu")
+        return in_batches(decode, np.maximum(sources.lengths, 16), tokens, device.type == "cpu")

@@ -18,7 +18,7 @@ from mtkit.baselines.neural.fused import LeanAdditiveAttention, cross_entropy
 from mtkit.baselines.neural.gradients import Backpropagation
 from mtkit.baselines.neural.network import Shape
 from mtkit.baselines.neural.optimizer import learning_rate, orthogonalize
-from mtkit.baselines.neural.search import _best, beam_search
+from mtkit.baselines.neural.search import beam_search, best_continuations
 from mtkit.baselines.neural.stacked_lstm import StackedLstm
 from mtkit.baselines.neural.tokens import Tokens, teacher_forcing
 from mtkit.baselines.neural.transformer import (
@@ -225,7 +225,7 @@ def test_a_long_search_scores_as_the_forward_pass_does(network):
 def test_the_best_continuations_are_those_of_a_full_sort(hypotheses, size, count):
     torch.manual_seed(0)
     table, scores = torch.randn(9, hypotheses, size), torch.randn(9, hypotheses)
-    totals, parents, ids = _best(table, scores.numpy(), count)
+    totals, parents, ids = best_continuations(table, scores.numpy(), count)
     expected = (table + scores[..., None]).flatten(1).topk(min(count, hypotheses * size))
     assert totals.tolist() == expected.values.tolist()
     assert (parents * size + ids).tolist() == expected.indices.tolist()
