@@ -32,6 +32,7 @@ from .tuning import tune
 _SMT, _TRANSFORMER, _NEAREST = "smt", "transformer-subword", "nearest"
 _SMT_SHARE = 0.6  # of the minutes at most: on a short budget it is the better part
 _TUNING_SHARE, _TUNING_SECONDS = 0.06, (4, 120)
+_INDEXED_PAIRS = 2000  # for each second of the budget, since `nearest` watches no clock
 _CLOSING_SECONDS = 2.5  # for fitting the weights, checksums and unloading torch
 _SPARE_CORES = 4
 
@@ -69,7 +70,8 @@ def train(job: Job) -> None:
         _train_transformer(transformer, deadline - tuning_seconds)
         return
     if settings.neighbours:
-        trained.complete(_part(job, _NEAREST, {}))
+        pairs = math.ceil(min(len(job.train), _INDEXED_PAIRS * budget))
+        trained.complete(replace(_part(job, _NEAREST, {}), train=job.train.sample(pairs), mono=()))
     with _meanwhile(smt) if _has_spare_cores(device) else _before(smt):
         _train_transformer(transformer, deadline - tuning_seconds)
     for name in ("log.csv", "curves.png"):

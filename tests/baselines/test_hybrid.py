@@ -1,14 +1,17 @@
 import json
+import math
 import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from mtkit import baselines
 from mtkit.base.errors import InputError
 from mtkit.baselines.hybrid import model
 from mtkit.baselines.hybrid.reranker import FEATURES
+from mtkit.baselines.hybrid.support import support
 from mtkit.baselines.neural.trainer import Trainer
 from mtkit.demo.grammar import generate
 from mtkit.formats.text import write_lines
@@ -52,6 +55,52 @@ def test_a_good_hint_guides_smt_the_more_the_stronger_it_is(model_dir):
     plain, weak, strong = ([found[0][0] for found in each] for each in zip(*lists, strict=True))
     assert plain == smt.translate(TEST.sources)
     assert chrf(plain) + 1 < chrf(weak) < chrf(strong) - 1
+
+
+def test_support_is_what_its_definition_says(model_dir):
+    smt = baselines.load(model_dir / "smt")
+    for source, target in zip(TEST.sources, TEST.targets, strict=True):
+        texts = [target, target.split(" ", 1)[1], "", "Zoltán", TEST.targets[0]]
+        size, options = smt.read(source)[0][0][:2]
+        for text, found in zip(texts, support(smt, source, texts), strict=True):
+            words = smt.codec.read_target(text)
+            sums = np.zeros(len(words)), np.zeros(size), np.zeros(size)
+            for n, phrase in enumerate(np.split(options.words, options.first_words[1:-1])):
+                forward, reverse = np.exp(options.features[n, :2])
+                spans = (slice(start, start + len(phrase)) for start in range(len(words) + 1))
+                spans = [span for span in spans if words[span] == [*phrase] and len(phrase) <= 4]
+                for span in spans:
+                    sums[0][span] += forward
+                sums[1][options.starts[n] : options.ends[n]] += forward * bool(spans)
+                sums[2][options.starts[n] : options.ends[n]] += reverse * bool(spans)
+            expected = [sum(math.log(min(1, x + 0.003)) for x in side) for side in sums]
+            assert found == pytest.approx(expected)
+
+
+def test_a_training_pair_has_its_own_target_as_a_neighbour(model_dir):
+    (pool,) = baselines.load(model_dir).candidates([TRAIN.sources[7]])
+    consensus = pool.features[:, list(FEATURES).index("neighbour_consensus")]
+    assert pool.texts[consensus.argmax()] == TRAIN.targets[7]
+
+
+def test_a_short_budget_indexes_only_some_pairs(tmp_path, monkeypatch):
+    monkeypatch.setattr(model, "_INDEXED_PAIRS", 0.5)
+    train(tmp_path, dev=None, minutes=2)
+    assert baselines.read_record(tmp_path / "nearest").data["train"].startswith("60 pairs")
+
+
+def test_a_run_from_before_the_neighbours_opens(tmp_path):
+    train(tmp_path, overrides={"neighbours": 0, "tuning_pairs": 0})
+    assert not (tmp_path / "nearest").exists()
+    record = baselines.read_record(tmp_path)
+    del record.settings["neighbours"]
+    record.sealed(tmp_path).write(tmp_path)
+    weights = dict(zip(FEATURES, [0.08, 0.13, 0.17, 0.2, 0.11, 1.1, 0, 0.07], strict=False))
+    (tmp_path / "weights.json").write_text(json.dumps(weights), "utf-8")
+    hybrid = baselines.load(tmp_path)
+    assert hybrid.weights.tolist() == [*weights.values(), 0, 0, 0, 0, 0]
+    smt = baselines.load(tmp_path / "smt")
+    assert chrf(hybrid.translate(TEST.sources)) > chrf(smt.translate(TEST.sources)) - 5
 
 
 def test_every_line_gets_a_line_and_an_nbest_list(model_dir):

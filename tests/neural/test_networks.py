@@ -18,6 +18,7 @@ from mtkit.baselines.neural.fused import LeanAdditiveAttention, cross_entropy
 from mtkit.baselines.neural.gradients import Backpropagation
 from mtkit.baselines.neural.network import Shape
 from mtkit.baselines.neural.optimizer import learning_rate, orthogonalize
+from mtkit.baselines.neural.sampling import sample
 from mtkit.baselines.neural.search import beam_search, best_continuations
 from mtkit.baselines.neural.stacked_lstm import StackedLstm
 from mtkit.baselines.neural.tokens import Tokens, teacher_forcing
@@ -167,6 +168,14 @@ def test_padding_changes_nothing(network):
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=0)
 
 
+def test_a_repeated_source_scores_as_it_does_alone(plain):
+    rows = [(0, 0), (2, 1), (0, 1), (1, 2), (2, 0)]
+    sides = [SOURCES[s] for s, _ in rows], [TARGETS[t] for _, t in rows]
+    together = forced(plain, Pairs(*map(Sequences.of, sides)))[0].log_softmax(dim=1)
+    alone = [log_probabilities(plain.train(), *pair) for pair in zip(*sides, strict=True)]
+    torch.testing.assert_close(together, torch.cat(alone), atol=1e-4, rtol=0)
+
+
 def test_positions_go_on_past_the_table():
     network = Transformer(TransformerSettings(width=16), Shape(8, 8, 1.0))
     short, long = (
@@ -219,6 +228,32 @@ def test_a_long_search_scores_as_the_forward_pass_does(network):
             table = log_probabilities(network, source, [*ids, END])
             expected = table[range(len(ids) + 1), [*ids, END]].mean()
             assert score == pytest.approx(float(expected), abs=1e-4)
+
+
+def draws(network, rows, count, limits):
+    source = Tokens(PAIRS.sources.padded(np.array(rows)), network.device)
+    return sample(NetworkDecoding(network, source, LETTERS), np.array(limits), count)
+
+
+def test_samples_are_as_frequent_as_they_are_probable(network):
+    (found,) = draws(network, [0], 4000, [3])
+    expected = {}
+    for ids in [*itertools.product((4, 5, 6), [END]), *itertools.product((4, 5, 6), repeat=2)]:
+        table = log_probabilities(network, SOURCES[0], [*ids, END])[:2, END : len(LETTERS)].exp()
+        table[0, 0] = 0
+        table[table < table.amax(dim=1, keepdim=True).clamp(max=0.02)] = 0
+        table /= table.sum(dim=1, keepdim=True)
+        expected[ids] = float(table[0, ids[0] - END] * table[1, ids[1] - END])
+    starts = [tuple(ids[:2]) for ids in found]
+    assert {ids: starts.count(ids) / 4000 for ids in expected} == pytest.approx(expected, abs=0.025)
+    assert all(expected[ids] for ids in starts)
+
+
+def test_batching_leaves_the_samples_unchanged(network):
+    rows, limits = [0, 1, 2] * 3, [2, 9, 4, 12, 3, 2, 2, 6, 3]
+    for row, limit, found in zip(rows, limits, draws(network, rows, 5, limits), strict=True):
+        assert [found] == draws(network, [row], 5, [limit])
+        assert all(ids.index(END) + 1 == len(ids) <= limit for ids in found)
 
 
 @pytest.mark.parametrize(("hypotheses", "size", "count"), [(1, 32, 80), (4, 4000, 8), (7, 90, 14)])

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 import torch
@@ -285,6 +286,16 @@ def test_the_default_grows_with_the_budget_and_regularizes_repeats(model, tmp_pa
     assert settings(500_000, 0.2).width < settings(500_000, 600).width
     assert settings(500_000, 1).dropout == 0 < settings(500, 10).dropout
     assert settings(500, None).epochs
+
+
+def test_a_long_run_on_a_cpu_trades_dropout_for_other_regularizers(tmp_path, monkeypatch):
+    monkeypatch.setattr(sizing, "_speed", lambda size, _: size.speed)
+    text = ParallelText(["a " * 25] * 28_000, ["b " * 25] * 28_000)
+    job = Job(MODELS[-1], text, None, "bn", "en", tmp_path, overrides={"device": "cpu"})
+    short, long, longest = (resolve(replace(job, minutes=minutes)) for minutes in (5, 20, 60))
+    assert short.word_dropout == 0 < long.word_dropout < longest.word_dropout
+    assert short.weight_decay < long.weight_decay <= longest.weight_decay
+    assert long.subword_dropout == 0 < longest.subword_dropout
 
 
 def test_a_gpu_gets_larger_batches_and_spends_spare_time_on_regularizing(tmp_path, monkeypatch):
